@@ -1,0 +1,175 @@
+package resource
+
+import (
+	"slices"
+
+	"anneal/internal/value"
+)
+
+// Schema declares a type. Validation, plans and the type reference all come
+// from it. Its functions are pure, may be nil, and must expect unknown values.
+type Schema struct {
+	Name    string
+	Aliases []string // other names of the same type
+	Doc     string
+
+	Properties []Property
+	Attributes []Attribute
+
+	// Kind is the Lookup by which other types name objects of this one.
+	Kind string
+
+	// HoldsData is set if deleting an object loses what no template can bring back.
+	HoldsData bool
+
+	// Caveat is a warning for each plan that creates or changes such an object.
+	Caveat string
+
+	// Signalled is set if attributes hold URLs that point at anneal. The stack's
+	// public URL is then an input, named PublicURL, so that plans show a new one.
+	Signalled bool
+
+	// Validate finds mistakes that involve more than one property. The inputs
+	// have their defaults, but names are not resolved.
+	Validate func(inputs value.Value) []Problem
+
+	// Effect overrides a property's OnChange where that depends on values.
+	Effect func(property Property, before, after value.Value) Effect
+
+	// Reference is what a reference to the object gives, if that is not its id.
+	// While planning a new object, the attributes are unknown.
+	Reference func(inputs, attributes value.Value) value.Value
+
+	// Claims lists what an object holds that no second object can.
+	Claims func(inputs value.Value) []Claim
+
+	// After lists the orderings that the cloud needs and templates omit.
+	After []Ordering
+}
+
+// PublicURL is the extra input of a Signalled type.
+const PublicURL = "public_url"
+
+// DataType is the type of a property.
+type DataType string
+
+// The data types.
+const (
+	String  DataType = "string"
+	Integer DataType = "integer"
+	Number  DataType = "number"
+	Boolean DataType = "boolean"
+	List    DataType = "list"
+	Map     DataType = "map"
+	Any     DataType = "any"
+)
+
+// Effect is what changing a property does to an object.
+type Effect uint8
+
+// The effects. The zero value is the cautious one.
+const (
+	Replace Effect = iota
+	Update
+	Wipe   // an update that loses the object's data
+	Ignore // the template asks that the change be left out
+)
+
+// Property declares a property, or a part of one.
+type Property struct {
+	Name     string
+	OldNames []string
+	Doc      string
+	Type     DataType
+	Required bool
+	Default  any    // as value.Of takes it
+	OnChange Effect // of a top-level property
+	Secret   bool
+
+	Items  *Property  // of a list; nil allows anything
+	Fields []Property // of a map; nil allows any keys
+
+	Allowed []any
+	Check   func(value.Value) error // of a known value; not called for ""
+
+	// Lookup is the kind of object that a string names, by name or id. Drivers
+	// get the id, except that "" stays "".
+	Lookup string
+
+	// Refused, if set, is why anneal cannot give the property its effect. Any
+	// value but the default or an empty one is then an error.
+	Refused string
+}
+
+// Attribute declares an attribute.
+type Attribute struct {
+	Name string
+	Doc  string
+
+	// ChangesWith names the properties whose update may change the attribute,
+	// besides one of its own name; "*" is any. Plans rely on the rest staying.
+	ChangesWith []string
+
+	// OnDemand is set if the attribute is not stored but fetched for each use.
+	OnDemand bool
+}
+
+// Show is the attribute that holds an object's whole description. It is left
+// out when all attributes are asked for.
+const Show = "show"
+
+// Problem is a mistake in a resource's properties. It never holds a secret.
+type Problem struct {
+	Path          []string // as written, under the properties
+	Message, Hint string
+}
+
+// Claim is something that cannot exist twice, such as an address or a unique
+// name. An object on its way out gives up its claim before another takes it.
+type Claim struct {
+	Key      value.Value // equal keys collide, across types: ["listener port", balancer, 80]
+	Property string      // which property holds it
+}
+
+// Ordering makes an object wait for others of some type, anywhere in the stack's
+// tree, and go before them when deleted. It yields where it would make a cycle.
+type Ordering struct {
+	Type string
+	When func(own, other value.Value) bool // of the two inputs; nil is always. See value.MayEqual.
+}
+
+// Property returns the top-level property with the name, or nil.
+func (s *Schema) Property(name string) *Property {
+	if i := slices.IndexFunc(s.Properties, func(p Property) bool { return p.Name == name }); i >= 0 {
+		return &s.Properties[i]
+	}
+	return nil
+}
+
+// Attribute returns the attribute with the name, or nil.
+func (s *Schema) Attribute(name string) *Attribute {
+	if i := slices.IndexFunc(s.Attributes, func(a Attribute) bool { return a.Name == name }); i >= 0 {
+		return &s.Attributes[i]
+	}
+	return nil
+}
+
+// EffectOf says what a change to the named property does, given both inputs.
+func (s *Schema) EffectOf(name string, before, after value.Value) Effect {
+	property := s.Property(name)
+	switch {
+	case property == nil: // PublicURL
+		return Update
+	case s.Effect != nil:
+		return s.Effect(*property, before, after)
+	default:
+		return property.OnChange
+	}
+}
+
+// ChangedBy reports whether updating these properties may change the attribute.
+func (a *Attribute) ChangedBy(properties []string) bool {
+	return slices.ContainsFunc(properties, func(name string) bool {
+		return name == a.Name || slices.Contains(a.ChangesWith, name) || slices.Contains(a.ChangesWith, "*")
+	})
+}

@@ -1,0 +1,139 @@
+// Package resource is the contract between the engine and resource types: what
+// a type declares, the life cycle that it carries out, and the marker that
+// proves an object ours.
+package resource
+
+import (
+	"context"
+	"errors"
+
+	"anneal/internal/value"
+)
+
+// Type is a resource type. Every Type is also a Driver, a Local or a Group.
+// Its methods are called from many goroutines.
+type Type interface {
+	Schema() *Schema
+}
+
+// Object is one physical object, as its type sees it.
+type Object struct {
+	ID     string // "" until the cloud has given one; never secret
+	Name   string // generated, for when the template gives none; unique, of any length
+	Marker Marker
+
+	// Inputs are the properties: checked, coerced, with defaults filled in, old
+	// names translated and names resolved to ids. One that is unset and has no
+	// default is absent. With no key at hand, as in a delete, secrets are unknown.
+	Inputs value.Value
+
+	// Private is whatever Prepare chose to store with the object.
+	Private value.Value
+}
+
+// Observation is what the cloud says of an object.
+type Observation struct {
+	Attributes value.Value // a map; the marker is taken out
+	Broken     string      // why the object is in a state that only replacing it cures
+}
+
+// Change is what an update has to bring about.
+type Change struct {
+	// Properties names what has changed, or was being changed when an earlier run
+	// stopped. One that is absent from the inputs returns to the cloud's default.
+	Properties []string
+
+	// Before holds the inputs of the last create or update that finished. The
+	// cloud may have moved on from them, in any of Properties.
+	Before value.Value
+}
+
+// ErrOutcomeUnknown marks a Create whose request may have been carried out, or
+// may yet be: a time-out, a dropped connection, a 5xx.
+var ErrOutcomeUnknown = errors.New("the outcome is unknown")
+
+// Driver is a type whose objects live in a cloud.
+//
+// The process may die at any point, so every method but Create can be repeated
+// and picks up from what the cloud holds. A method rides out busy and throttled
+// replies itself, and waits until its context ends. When that happens it sees a
+// write already sent through to its reply, and sends no other.
+type Driver interface {
+	Type
+
+	// Create sends the one request that makes the object, with the marker in it,
+	// and returns the id without waiting. The intent is already stored. Unless the
+	// error is ErrOutcomeUnknown, the object was not made. Helpers that the object
+	// needs first, such as a server's ports, carry the same marker.
+	Create(ctx context.Context, obj Object) (id string, err error)
+
+	// Find returns the id of the object that Create made for this marker, or "".
+	Find(ctx context.Context, obj Object) (id string, err error)
+
+	// Finish waits for a created object to be ready, makes any follow-up calls
+	// and returns its attributes.
+	Finish(ctx context.Context, obj Object) (attributes value.Value, err error)
+
+	// Update changes the object in place, waits, and returns its attributes.
+	Update(ctx context.Context, obj Object, change Change) (attributes value.Value, err error)
+
+	// Read observes many objects with few requests, and writes nothing. An id is
+	// missing from the result only if the object is surely gone.
+	Read(ctx context.Context, objs []Object) (map[string]Observation, error)
+
+	// Delete removes the object and its helpers, and waits until they are gone.
+	// Being gone already is success. With no ID it removes only the helpers.
+	Delete(ctx context.Context, obj Object) error
+}
+
+// Preparer is a Driver or Local with work to do before the intent is stored:
+// generating a secret, or seeing that a unique name is free. It writes nothing.
+type Preparer interface {
+	Prepare(ctx context.Context, obj Object) (private value.Value, err error)
+}
+
+// Releaser is a Driver whose objects can give up a Claim and live on until their
+// successor is ready. An object of any other type is deleted to free its claim.
+// If the object is wanted after all, it gets an Update of the claim's property.
+type Releaser interface {
+	Release(ctx context.Context, obj Object, claim Claim) error
+}
+
+// Fetcher is a Driver with OnDemand attributes. path[0] names the attribute.
+type Fetcher interface {
+	Fetch(ctx context.Context, obj Object, path []value.Value) (value.Value, error)
+}
+
+// Surveyor is a Driver that can list its objects whose marker names a stack.
+type Surveyor interface {
+	Survey(ctx context.Context, stack string) (ids []string, err error)
+}
+
+// Local is a type whose objects live in anneal's state alone.
+type Local interface {
+	Type
+
+	// Attributes computes the attributes. While planning, the inputs may hold
+	// unknowns, and a new object has no ID and an unknown Private.
+	Attributes(obj Object, at Place) value.Value
+}
+
+// Place is where a resource stands.
+type Place struct {
+	Project, StackName, StackID string // of the stack, top or nested, that declares it
+	Resource                    string
+}
+
+type progressKey struct{}
+
+// WithProgress returns a context under which Waiting calls report.
+func WithProgress(ctx context.Context, report func(what string)) context.Context {
+	return context.WithValue(ctx, progressKey{}, report)
+}
+
+// Waiting tells the user what a driver is waiting for: "the server to leave BUILD".
+func Waiting(ctx context.Context, what string) {
+	if report, ok := ctx.Value(progressKey{}).(func(string)); ok {
+		report(what)
+	}
+}

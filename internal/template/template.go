@@ -1,0 +1,144 @@
+// Package template is what every language compiles to: parameters, resources,
+// outputs and the expressions between them. It knows no language and no cloud.
+//
+// A compiled template is immutable and may be evaluated by many goroutines, once
+// for each nested stack or group member that uses it.
+package template
+
+import (
+	"anneal/internal/source"
+	"anneal/internal/value"
+)
+
+// MaxDepth bounds how deep stacks and groups may nest.
+const MaxDepth = 16
+
+// Template is one compiled file.
+type Template struct {
+	Description string
+	Parameters  []*Parameter
+	Resources   []*Resource // in the order written, each name once
+	Outputs     []*Output
+	Language
+}
+
+// Language is what a template's own language decides about nesting.
+type Language interface {
+	// Implement says what a type name means for the named resource of this
+	// template, or for the members of the named group. It reads no file, and
+	// returns the same templates each time.
+	Implement(resource, typeName string) (Implementation, error)
+
+	// Reference is the value of a reference to a stack nested from this
+	// template. inner is that stack's scope.
+	Reference(inner Scope) value.Value
+
+	// Attribute is an attribute of a stack nested from this template: path[0]
+	// names it and the rest leads into it. An empty path gives all, as a map.
+	Attribute(inner Scope, path []value.Value) (value.Value, error)
+}
+
+// Implementation is either a nested template or the name of a provider's type.
+type Implementation struct {
+	Type   string
+	Nested *Template
+}
+
+// Parameter is one input of a template.
+type Parameter struct {
+	Name        string
+	Description string
+	Pos         source.Pos
+	Hidden      bool
+
+	// Given is what the user supplied, for the top template only, and GivenAt is
+	// where. Default is the fallback, from the template or an environment. Both
+	// have yet to go through Convert, and null means that there is none.
+	Given, Default     value.Value
+	GivenAt, DefaultAt source.Pos
+
+	// Lookups are the kinds of cloud object that the value, or each item of a
+	// list, must name: "nova.flavor".
+	Lookups []string
+
+	// Convert coerces a value to the parameter's type and checks its constraints.
+	// nested is set when the value is a property of the enclosing stack's
+	// resource, where an explicit null is passed too. Unknown values pass
+	// unchecked, and a hidden parameter's value comes back secret.
+	Convert func(v value.Value, nested bool) (value.Value, error)
+}
+
+// Resource is one declared resource. An absent expression is nil.
+type Resource struct {
+	Name string
+	Type string // as written; see Language.Implement
+
+	Condition    Expr // a boolean; it depends on parameters only
+	Properties   Expr // a map, or null
+	Metadata     Expr
+	UpdatePolicy Expr
+	Retain       Expr // a boolean: leave the object in the cloud when it leaves the stack
+	DependsOn    []string
+
+	Pos, TypePos     source.Pos
+	PropertiesSource *source.Node // to place errors; may be nil
+}
+
+// Output is one result of a template.
+type Output struct {
+	Name        string
+	Description string
+	Pos         source.Pos
+	Value       Expr // null if the output's condition is false
+}
+
+// Expr is an expression.
+//
+// Eval passes unknown and secret on, keeping as much of the result known as it
+// can. On a mistake it reports to the scope and returns an unknown value, so that
+// one run finds every mistake. The engine learns a resource's dependencies from
+// the calls that Eval makes, so Eval must ask the scope for all that it could
+// need once the unknowns are known, and for nothing else.
+type Expr interface {
+	Eval(Scope) value.Value
+}
+
+// Scope is one stack, as its expressions see it.
+type Scope interface {
+	Stack() Stack
+
+	// Parameter returns the converted value of a declared parameter.
+	Parameter(name string) value.Value
+
+	// Reference returns what stands for a resource, usually its id.
+	Reference(resource string) (value.Value, error)
+
+	// Attribute returns an attribute of a resource: path[0] names it and the rest
+	// leads into it, giving null where it leads nowhere. An empty path gives all
+	// attributes, as a map. The error may be a *Mistake.
+	Attribute(resource string, path []value.Value) (value.Value, error)
+
+	// Facade describes the resource that this stack is nested as. It is false
+	// for the top stack.
+	Facade() (Facade, bool)
+
+	Report(source.Diagnostic)
+}
+
+// Stack identifies a top or nested stack. Each field is a string or unknown.
+type Stack struct {
+	ID, Name, Project value.Value
+}
+
+// Facade is what a nested stack can see of its own resource.
+type Facade struct {
+	Metadata, UpdatePolicy value.Value
+	Retain                 bool
+}
+
+// Mistake is an error with its likely fix, for the receiver to give a position.
+type Mistake struct {
+	Message, Hint string
+}
+
+func (m *Mistake) Error() string { return m.Message }
