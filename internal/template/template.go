@@ -50,6 +50,7 @@ type Parameter struct {
 	Description string
 	Pos         source.Pos
 	Hidden      bool
+	Immutable   bool // an update may not change its value
 
 	// Given is what the user supplied, for the top template only, and GivenAt is
 	// where. Default is the fallback, from the template or an environment. Both
