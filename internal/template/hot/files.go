@@ -1,0 +1,142 @@
+package hot
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"anneal/internal/source"
+	"anneal/internal/value"
+)
+
+// namesTemplate reports whether a type name is the name of a file.
+func namesTemplate(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".template"}, path.Ext(name))
+}
+
+// locate returns the path of the file that the file from calls name.
+func locate(from, name string) (string, error) {
+	if !strings.Contains(name, "://") && !strings.HasPrefix(name, "file:") {
+		return source.Relative(from, name), nil
+	}
+	// The messages leave the URL out, since it may hold a password.
+	address, err := url.Parse(name)
+	switch {
+	case err != nil:
+		return "", mistakef("", "this is not a valid URL")
+	case address.Scheme != "file":
+		return "", mistakef("download the file and name it by its path", "%s URLs are not supported", address.Scheme)
+	case address.Path == "" || address.Host != "" && address.Host != "localhost":
+		return "", mistakef("write file:///an/absolute/path, or a relative path with no file://", "this file URL has no absolute path")
+	}
+	return source.Relative(from, address.Path), nil
+}
+
+// read returns a file's bytes, or complains at the place that names it.
+func (c *compiler) read(path string, namedAt source.Pos) ([]byte, bool) {
+	data, err := c.files.Read(path)
+	if err != nil {
+		c.report(source.Errorf(namedAt, "cannot read %s: %v", path, err))
+	}
+	return data, err == nil
+}
+
+type parsedFile struct {
+	root     *source.Node
+	problems source.Diagnostics
+}
+
+func (c *compiler) parse(path string, namedAt source.Pos) (*source.Node, source.Diagnostics) {
+	file, done := c.parsed[path]
+	if !done {
+		data, ok := c.read(path, namedAt)
+		if !ok {
+			return nil, nil
+		}
+		file.root, file.problems = source.Parse(path, data)
+		c.parsed[path] = file
+	}
+	return file.root, file.problems
+}
+
+// templateRoot returns the top of a file if it is a Heat template.
+func (c *compiler) templateRoot(path string, namedAt source.Pos) *source.Node {
+	root, problems := c.parse(path, namedAt)
+	if root == nil || root.Get(versionKey) != nil {
+		c.report(problems...)
+		return root
+	}
+	c.report(notHOT(root))
+	return nil
+}
+
+func notHOT(root *source.Node) source.Diagnostic {
+	has := func(keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return root.Get(key) != nil })
+	}
+	hint := fmt.Sprintf("a template starts with a line such as \"%s: %s\"", versionKey, wallaby)
+	switch {
+	case root.Kind == value.KindNull:
+		return source.Errorf(root.Pos, "this is not a Heat template: the file is empty").WithHint(hint)
+	case has("AWSTemplateFormatVersion", "HeatTemplateFormatVersion", "Resources"):
+		return source.Errorf(root.Pos, "this is a CloudFormation template, and only Heat templates (HOT) are supported")
+	case has("resource_registry", "parameter_defaults"):
+		hint = "it looks like an environment file, which goes after -e"
+	}
+	for _, pair := range root.Pairs {
+		if near := source.Suggest(pair.Key, []string{versionKey}); isGuess(near) {
+			return source.Errorf(pair.KeyPos, "unknown key %q in the template", pair.Key).WithHint(near)
+		}
+	}
+	return source.Errorf(root.Pos, "this is not a Heat template: it has no %s", versionKey).WithHint(hint)
+}
+
+// isGuess reports whether a hint from source.Suggest names one near match.
+func isGuess(hint string) bool { return strings.HasSuffix(hint, "?") }
+
+// getFile compiles get_file to the text that Heat's client would send: the bytes
+// as they are, since one that differs replaces a server.
+func getFile(d *builder, site callSite) expr {
+	if site.args.Kind != value.KindString {
+		return site.broken(mistakef("files are read before anything is evaluated; choose between them with if",
+			"the name of the file must be written out, not %s", site.args.Kind))
+	}
+	path, err := locate(d.path, site.args.Scalar.Str())
+	if err != nil {
+		d.report(site.diagnose(err))
+		return unknown
+	}
+	data, ok := d.read(path, site.args.Pos)
+	if !ok {
+		return unknown
+	}
+	warn := func(oddity, fix string) {
+		d.report(source.Warnf(site.args.Pos, "%s %s", path, oddity).WithHint("if that is not meant, save it " + fix))
+	}
+	switch {
+	case !utf8.Valid(data):
+		warn("is not UTF-8, so get_file gives it in base64", "as UTF-8")
+		return literal{value.String(base64Lines(data))}
+	case bytes.IndexByte(data, 0) >= 0:
+		warn("holds zero bytes, as UTF-16 does, and get_file keeps them", "as UTF-8")
+	case bytes.HasPrefix(data, []byte("\ufeff")):
+		warn("starts with a byte-order mark, which get_file keeps", "as UTF-8 without the mark")
+	case bytes.IndexByte(data, '\r') >= 0:
+		warn("has carriage returns (CRLF line ends), which get_file keeps", "with LF line ends")
+	}
+	return literal{value.String(string(data))}
+}
+
+// base64Lines encodes as MIME does, in lines of 76 characters.
+func base64Lines(data []byte) string {
+	var text []byte
+	for line := range slices.Chunk(data, base64.StdEncoding.DecodedLen(76)) {
+		text = append(base64.StdEncoding.AppendEncode(text, line), '\n')
+	}
+	return string(text)
+}
