@@ -14,6 +14,9 @@ import (
 // Coerce checks properties as a template wrote them, and returns them with the
 // declared types and current names. What is wrong becomes unknown.
 func (s *Schema) Coerce(written value.Value) (value.Value, []Problem) {
+	if s.Placeholder {
+		return value.Map(), nil
+	}
 	if written.IsUnknown() {
 		entries := make([]value.Entry, len(s.Properties))
 		for i, p := range s.Properties {

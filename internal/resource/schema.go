@@ -29,6 +29,10 @@ type Schema struct {
 	// public URL is then an input, named PublicURL, so that plans show a new one.
 	Signalled bool
 
+	// Placeholder is set if the type takes any properties and ignores them, and
+	// has every attribute, as null.
+	Placeholder bool
+
 	// Validate finds mistakes that involve more than one property. The inputs
 	// have their defaults, but names are not resolved.
 	Validate func(inputs value.Value) []Problem

@@ -1,0 +1,78 @@
+package resource
+
+import (
+	"time"
+
+	"anneal/internal/value"
+)
+
+// MaxResources bounds the resources of one stack, at all depths together.
+const MaxResources = 100_000
+
+// Group is a type that stands for a number of like members. It decides who they
+// are; the engine builds them.
+type Group interface {
+	Type
+
+	// MemberProperty names the property that defines a member, as a map with
+	// "type" and "properties".
+	MemberProperty() string
+
+	// Arrange is pure: the same roster gives the same layout, so that a plan, its
+	// apply and a resumed run all agree.
+	Arrange(Roster) (Layout, []Problem)
+
+	// Attribute answers for the whole group: path[0] names the attribute.
+	Attribute(path []value.Value, members []Member, memory value.Value) (value.Value, error)
+}
+
+// Roster is what a group is arranged from.
+type Roster struct {
+	Inputs, UpdatePolicy value.Value
+
+	Memory   value.Value // of the last layout that was completed
+	Existing []Existing  // oldest first
+	Seed     string      // differs from group to group, for making up names
+}
+
+// Existing is a member that is in the state, whole or in part.
+type Existing struct {
+	Name      string
+	Reference value.Value
+	Unsound   bool // some part of it has failed or is unfinished
+}
+
+// Layout is what a group should be.
+type Layout struct {
+	Undecided bool // the size or the members' type is not known yet
+	Members   []string
+	Memory    value.Value
+
+	Type   string // of every member; "" if not known
+	Define func(member string) MemberDefinition
+
+	// Spares returns n names that no member has.
+	Spares func(n int) []string
+
+	Create, Update Batching
+}
+
+// MemberDefinition is the resource that a member is.
+type MemberDefinition struct {
+	Properties, Metadata value.Value
+	Retain               bool
+}
+
+// Batching paces the members. The zero value lets all go at once.
+type Batching struct {
+	Size         int
+	Pause        time.Duration // between batches
+	MinInService int           // kept up by temporary members, if need be
+}
+
+// Member is a built or planned member, as its group's attributes see it.
+type Member interface {
+	Name() string
+	Reference() value.Value
+	Attribute(path []value.Value) (value.Value, error)
+}
