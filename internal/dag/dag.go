@@ -138,7 +138,7 @@ func (g *Graph) Run(ctx context.Context) error {
 			go func() { results <- result{task, task.start(ctx)} }()
 		}
 		if ready = ready[:0]; running == 0 {
-			return errors.Join(append(failures, ctx.Err())...)
+			return errors.Join(append(failures, context.Cause(ctx))...)
 		}
 		switch done := <-results; {
 		case done.err == nil:

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"errors"
 	"time"
 
 	"anneal/internal/value"
@@ -8,6 +9,9 @@ import (
 
 // MaxResources bounds the resources of one stack, at all depths together.
 const MaxResources = 100_000
+
+// ErrNoSuchMember marks an attribute that asks for a member that the group lacks.
+var ErrNoSuchMember = errors.New("the group has no such member")
 
 // Group is a type that stands for a number of like members. It decides who they
 // are; the engine builds them.

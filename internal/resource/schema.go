@@ -1,8 +1,11 @@
 package resource
 
 import (
+	"fmt"
 	"slices"
 
+	"anneal/internal/source"
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -156,6 +159,15 @@ func (s *Schema) Attribute(name string) *Attribute {
 		return &s.Attributes[i]
 	}
 	return nil
+}
+
+// NoSuchAttribute is the mistake of asking for an attribute that the type lacks.
+func (s *Schema) NoSuchAttribute(name value.Value) error {
+	names := make([]string, len(s.Attributes))
+	for i, attribute := range s.Attributes {
+		names[i] = attribute.Name
+	}
+	return &template.Mistake{Message: fmt.Sprintf("%s has no attribute %s", s.Name, name), Hint: source.Suggest(value.Text(name), names)}
 }
 
 // EffectOf says what a change to the named property does, given both inputs.

@@ -1,0 +1,179 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"anneal/internal/dag"
+	"anneal/internal/resource"
+	"anneal/internal/state"
+	"anneal/internal/value"
+)
+
+// applyNode evaluates a node whose dependencies are done, and takes its step.
+func (t *tree) applyNode(ctx context.Context, n *node) error {
+	s := t.scope(ctx, n.frame, n)
+	if present := s.condition().Bool(); n.undecided || present == n.absent {
+		return n.hold()
+	}
+	if n.absent {
+		return nil
+	}
+	properties := s.declaration()
+	if n.form != state.Plain {
+		return t.openContainer(s, properties)
+	}
+	if err := t.commitToStep(s, properties); err != nil {
+		return t.fail(n.event(), err)
+	}
+	if n.step.action == "" {
+		t.settle(n, n.record.seen.Attributes)
+		return nil
+	}
+	return t.perform(ctx, n.event(), []value.Value{n.step.inputs, n.step.before}, func(ctx context.Context) (string, error) {
+		err := t.takeStep(ctx, n)
+		if n.record == nil {
+			return "", err
+		}
+		return n.record.ID, t.noteFault(ctx, n.record, err, n.step.inputs)
+	})
+}
+
+func (n *node) hold() error {
+	n.held = true
+	return dag.ErrHold
+}
+
+// commitToStep decides the node's step for good, and keeps the object that it needs.
+func (t *tree) commitToStep(s *scope, properties value.Value) error {
+	n := s.node
+	for {
+		n.step = s.decide(properties)
+		if err := s.err(); err != nil {
+			return err
+		}
+		if n.step.inputs.HasUnknown() {
+			return errors.New("a property is still unknown after all that it depends on was built")
+		}
+		if err := t.approval.checkStep(&n.step, t.ledger.candidates(n.address)); err != nil {
+			return err
+		}
+		// Another node may have just evicted the object, in which case there is a new choice to make.
+		if n.record = n.step.keep; n.record == nil || t.ledger.decide(n.record, kept) {
+			break
+		}
+	}
+	if n.step.keep == nil && n.planned == state.Replace {
+		n.step.action = state.Replace // even if the old object has gone first
+	}
+	return nil
+}
+
+func (t *tree) takeStep(ctx context.Context, n *node) (err error) {
+	if err := t.makeRoom(ctx, n); err != nil {
+		return err
+	}
+	if n.record == nil {
+		if n.record, err = t.create(ctx, n); err != nil {
+			return err
+		}
+	}
+
+	attributes := n.record.seen.Attributes
+	switch driver, inCloud := n.typ.(resource.Driver); {
+	case inCloud && n.record.Phase == state.Creating:
+		attributes, err = driver.Finish(ctx, n.record.Object.Object)
+	case inCloud && len(n.step.changed) > 0:
+		attributes, err = t.update(ctx, n, driver)
+	}
+	if err == nil {
+		t.settle(n, attributes)
+	}
+	return err
+}
+
+// update stores which properties are in motion before it moves them.
+func (t *tree) update(ctx context.Context, n *node, driver resource.Driver) (value.Value, error) {
+	rec := n.record
+	rec.Fault, rec.Unsettled = "", union(rec.Unsettled, n.step.changed)
+	rec.DependsOn = union(rec.DependsOn, n.dependencies())
+	t.journal.SaveProgress(&rec.Object)
+	if err := t.journal.Commit(ctx); err != nil {
+		return value.Null, err
+	}
+	object := rec.Object.Object
+	object.Inputs = n.step.inputs
+	return driver.Update(ctx, object, resource.Change{Properties: n.step.changed, Before: n.step.before})
+}
+
+// settle records that the node's object now matches the template.
+func (t *tree) settle(n *node, attributes value.Value) {
+	updated := n.record.Object
+	updated.Properties, updated.Inputs = n.step.properties, n.step.inputs
+	n.record.seen.Attributes = value.Taint(attributes, updated.Inputs, updated.Private)
+	n.publish(updated.Object, n.record.seen.Attributes)
+	updated.Reference = n.reference
+	t.store(n, updated)
+}
+
+// store makes the node's record ready, and writes it if anything has changed.
+func (t *tree) store(n *node, updated state.Object) {
+	rec, dependsOn := n.record, n.dependencies()
+	unchanged := rec.Phase == state.Ready && rec.Fault == "" && len(rec.Unsettled) == 0 &&
+		rec.Type == n.typeName && rec.Retain == n.facade.Retain && slices.Equal(rec.DependsOn, dependsOn) &&
+		identical(rec.Properties, updated.Properties) && identical(rec.Inputs, updated.Inputs) &&
+		identical(rec.Private, updated.Private) && identical(rec.Reference, updated.Reference)
+	if unchanged {
+		return
+	}
+	rec.Phase, rec.Fault, rec.Unsettled = state.Ready, "", nil
+	rec.Type, rec.Retain, rec.DependsOn = n.typeName, n.facade.Retain, dependsOn
+	rec.Properties, rec.Inputs, rec.Private, rec.Reference = updated.Properties, updated.Inputs, updated.Private, updated.Reference
+	t.journal.Save(&rec.Object)
+}
+
+// identical reports whether two values are equal, and secret in the same places.
+func identical(a, b value.Value) bool {
+	return value.Equal(a, b) && (!a.HasSecret() && !b.HasSecret() || a.String() == b.String())
+}
+
+// noteFault stores why a step failed, unless the run was only told to stop.
+func (r *run) noteFault(ctx context.Context, rec *record, err error, attempted ...value.Value) error {
+	if err == nil {
+		return nil
+	}
+	err = redact(err, append(attempted, rec.Inputs, rec.Private)...)
+	if !errors.Is(ctx.Err(), context.Canceled) {
+		rec.Fault = err.Error()
+		r.journal.SaveProgress(&rec.Object)
+	}
+	return err
+}
+
+// computeOutputs evaluates the outputs against the cloud as the run has left it:
+// a server's addresses, say, gain a floating IP after the server is built.
+func (t *tree) computeOutputs(ctx context.Context) error {
+	if t.root == nil {
+		return nil
+	}
+	if t.touchedCloud.Load() {
+		var records []*record
+		for n := range t.reported {
+			records = append(records, n.record)
+		}
+		if err := t.observe(ctx, records); err != nil {
+			return err
+		}
+		for n := range t.reported {
+			n.publish(n.record.Object.Object, n.record.seen.Attributes)
+		}
+	}
+	s := t.scope(ctx, t.root, nil)
+	t.stack.Outputs = s.outputs()
+	if err := s.err(); err != nil {
+		return fmt.Errorf("every resource is built, but not every output can be computed:\n%w", err)
+	}
+	return nil
+}

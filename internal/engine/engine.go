@@ -1,0 +1,199 @@
+// Package engine plans and applies stacks. It knows no template language, no
+// cloud and no terminal.
+//
+// One evaluator serves validate, plan and apply. Planning walks the template
+// into a tree of nodes, with unknown values for what does not exist yet. Applying
+// evaluates each node again when its dependencies are done, and holds the result
+// against what was approved. Objects that the tree no longer wants are removed
+// last, from stored rows alone.
+package engine
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"time"
+
+	"anneal/internal/resource"
+	"anneal/internal/source"
+	"anneal/internal/state"
+	"anneal/internal/template"
+)
+
+// Engine runs the stacks of one scope.
+type Engine struct {
+	Store   *state.Store
+	Scope   state.Scope
+	Catalog *resource.Catalog
+	Compile template.Compiler
+}
+
+// Request is one operation on one stack.
+type Request struct {
+	Stack string
+
+	// Define returns the definition wanted, given the stored one or nil.
+	Define func(stored *template.Definition) (*template.Definition, error)
+
+	// Approve sees the plan before anything is written. An error ends the operation.
+	Approve func(*Plan) error
+
+	// Observe gets each event, one at a time.
+	Observe func(state.Event)
+
+	// Rollback returns the stack to its last good definition if the run fails.
+	Rollback bool
+
+	// Timeout bounds the plan, the apply and a rollback, each on its own.
+	Timeout time.Duration
+}
+
+// ErrNoSuchStack is returned by Down for a stack that is not stored.
+var ErrNoSuchStack = errors.New("no such stack")
+
+// RunError is the failure of a run that had begun to change things.
+type RunError struct {
+	Err         error
+	Interrupted bool
+	RolledBack  bool
+}
+
+func (e *RunError) Error() string { return e.Err.Error() }
+func (e *RunError) Unwrap() error { return e.Err }
+
+// Validate finds the mistakes in a definition that show without a cloud or a
+// state. Parameters may be missing.
+func Validate(ctx context.Context, catalog *resource.Catalog, compile template.Compiler, definition *template.Definition) source.Diagnostics {
+	r := newRun(&Engine{Catalog: catalog, Compile: compile}, Request{}, &state.Stack{})
+	r.offline = true
+	r.define(definition)
+	return r.expand(ctx).diagnostics.Sorted()
+}
+
+// Plan says what Up would do, and writes nothing. A mistake in the definition
+// comes back as source.Diagnostics.
+func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
+	r, err := e.prepare(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	t, err := r.firstPlan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return t.plan, nil
+}
+
+// Up creates or updates a stack, or finishes an earlier attempt to.
+func (e *Engine) Up(ctx context.Context, request Request) (*state.Stack, error) {
+	lock, err := e.Store.Lock(ctx, e.Scope, request.Stack)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Release()
+
+	r, err := e.prepare(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	err = r.execute(ctx, lock)
+	if failure, ok := errors.AsType[*RunError](err); ok && request.Rollback && !failure.Interrupted {
+		if err := e.rollBack(ctx, request, lock); err != nil {
+			failure.Err = errors.Join(failure.Err, fmt.Errorf("the rollback failed too: %w", err))
+		} else {
+			failure.RolledBack = true
+		}
+	}
+	return r.stack, err
+}
+
+// Down deletes a stack. It needs neither its templates nor the state's key.
+func (e *Engine) Down(ctx context.Context, request Request) error {
+	lock, err := e.Store.Lock(ctx, e.Scope, request.Stack)
+	if err != nil {
+		return err
+	}
+	defer lock.Release()
+
+	r, err := e.load(ctx, request)
+	if err != nil {
+		return err
+	}
+	if !r.stored {
+		return ErrNoSuchStack
+	}
+	r.stack.Action = state.Delete
+	return r.execute(ctx, lock)
+}
+
+// rollBack applies the last good definition, or deletes a stack that has had none.
+func (e *Engine) rollBack(ctx context.Context, request Request, lock *state.Lock) error {
+	request.Approve = func(*Plan) error { return nil } // approving the run approved undoing it
+	r, err := e.load(ctx, request)
+	if err != nil {
+		return err
+	}
+	r.stack.Action = state.Delete
+	if r.stack.GoodRevision > 0 {
+		good, _, err := e.definition(ctx, r.stack, r.stack.GoodRevision)
+		if err != nil {
+			return err
+		}
+		r.stack.Action, r.stack.Revision = state.Rollback, r.stack.GoodRevision
+		r.define(good)
+	}
+	return r.execute(ctx, lock)
+}
+
+var stackName = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_.-]{0,254}$`)
+
+// prepare loads a stack and compiles the definition that it should have.
+func (e *Engine) prepare(ctx context.Context, request Request) (*run, error) {
+	if !stackName.MatchString(request.Stack) {
+		return nil, fmt.Errorf("%q cannot name a stack: start with a letter, then use up to 254 letters, digits, _ . and -", request.Stack)
+	}
+	if err := e.Store.RequireKey(); err != nil {
+		return nil, err
+	}
+	r, err := e.load(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	stored, storedText, err := e.definition(ctx, r.stack, r.stack.Revision)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := request.Define(stored)
+	if err != nil {
+		return nil, err
+	}
+	r.define(wanted)
+
+	// Only now has the definition read its files.
+	if r.revision, err = json.Marshal(wanted); bytes.Equal(r.revision, storedText) {
+		r.revision = nil
+	}
+	r.stack.Action = state.Update
+	if r.stack.GoodRevision == 0 {
+		r.stack.Action = state.Create
+	}
+	return r, err
+}
+
+func (e *Engine) definition(ctx context.Context, stack *state.Stack, revision int) (*template.Definition, []byte, error) {
+	if revision == 0 {
+		return nil, nil, nil
+	}
+	var definition template.Definition
+	text, err := e.Store.Definition(ctx, stack, revision)
+	if err == nil {
+		err = json.Unmarshal(text, &definition)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the stored definition of %s: %w", stack.Name, err)
+	}
+	return &definition, text, nil
+}

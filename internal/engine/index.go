@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"anneal/internal/resource"
+	"anneal/internal/state"
+	"anneal/internal/value"
+)
+
+// index is how the stored objects bore on each other when a plan was made.
+type index struct {
+	users   map[*record][]*record // those whose inputs hold the record's id
+	holders map[string][]holder   // by the key of the claim
+	pinned  map[name]bool
+}
+
+type holder struct {
+	*record
+	claim resource.Claim
+}
+
+func newIndex(records []*record) index {
+	x := index{users: map[*record][]*record{}, holders: map[string][]holder{}, pinned: map[name]bool{}}
+	byID := map[string]*record{}
+	for _, rec := range records {
+		if rec.ID != "" {
+			byID[rec.ID] = rec
+		}
+	}
+	pinned := pins{}
+	for _, rec := range records {
+		if rec.Form != state.Plain || rec.phantom() {
+			continue
+		}
+		storedInputs(rec.typ.Schema(), rec.Object, pinned)
+		for leaf := range rec.Inputs.Leaves() {
+			if used := byID[leaf.Str()]; used != nil && used != rec {
+				x.users[used] = append(x.users[used], rec)
+			}
+		}
+		for key, claim := range claims(rec.typ.Schema(), rec.Inputs) {
+			x.holders[key] = append(x.holders[key], holder{rec, claim})
+		}
+	}
+	for key := range pinned {
+		x.pinned[key] = true
+	}
+	return x
+}
+
+// claims returns the claims of an object that are fully known, by key.
+func claims(schema *resource.Schema, inputs value.Value) map[string]resource.Claim {
+	if schema.Claims == nil {
+		return nil
+	}
+	known := map[string]resource.Claim{}
+	for _, claim := range schema.Claims(inputs) {
+		if !claim.Key.HasUnknown() {
+			known[value.PythonJSON(claim.Key, true)] = claim
+		}
+	}
+	return known
+}
+
+// rivals returns the stored objects that hold something that the node's step needs.
+func (x index) rivals(n *node) []holder {
+	var rivals []holder
+	if n.form != state.Plain || n.step.action == "" {
+		return nil
+	}
+	for key := range claims(n.typ.Schema(), n.step.inputs) {
+		for _, holder := range x.holders[key] {
+			if holder.record != n.step.keep {
+				rivals = append(rivals, holder)
+			}
+		}
+	}
+	return rivals
+}
+
+// withUsers returns a record with all that use it, directly or not, as far as
+// the condition holds for them.
+func (x index) withUsers(rec *record, condition func(*record) bool) []*record {
+	all, seen := []*record{rec}, map[*record]bool{rec: true}
+	for i := 0; i < len(all); i++ {
+		for _, user := range x.users[all[i]] {
+			if !seen[user] && condition(user) {
+				all, seen[user] = append(all, user), true
+			}
+		}
+	}
+	return all
+}

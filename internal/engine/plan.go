@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"slices"
+
+	"anneal/internal/resource"
+	"anneal/internal/source"
+	"anneal/internal/state"
+	"anneal/internal/value"
+)
+
+// Plan is what a run would do. It is plain data, and marshals with secrets masked.
+type Plan struct {
+	Stack   string       `json:"stack"`
+	Action  state.Action `json:"action"`
+	Changes []Change     `json:"changes"` // in the order of their addresses
+
+	// Resets are stored parameters that would return to their defaults.
+	Resets []Diff `json:"reset_parameters,omitempty"`
+
+	// Undecided are the resources whose condition, and the groups whose members,
+	// are known only during apply. Apply stops before deleting anything of theirs.
+	Undecided []resource.Address `json:"undecided,omitempty"`
+
+	Warnings source.Diagnostics `json:"warnings,omitempty"`
+
+	// Containers describes the nested stacks and groups that changes lie in.
+	Containers map[resource.Address]Container `json:"-"`
+}
+
+// Container is a nested stack or a group.
+type Container struct {
+	Type    string
+	Group   bool
+	Rolling resource.Batching // if members that exist will change in batches
+}
+
+// Change is one thing done to one resource.
+type Change struct {
+	Address resource.Address `json:"address"`
+	Type    string           `json:"type"`
+	Action  state.Action     `json:"action"`
+	ID      string           `json:"id,omitempty"` // of the object that exists
+	Reason  string           `json:"reason,omitempty"`
+
+	Properties []Diff `json:"properties,omitempty"`
+
+	LosesData   bool `json:"loses_data,omitempty"`
+	Retained    bool `json:"retained,omitempty"`     // the old object stays in the cloud
+	DeleteFirst bool `json:"delete_first,omitempty"` // the old object goes before the new one comes
+	Temporary   bool `json:"temporary,omitempty"`    // part of a member that serves during a rolling update
+}
+
+// Diff is one property's old and new value.
+type Diff struct {
+	Name      string      `json:"name"`
+	Before    value.Value `json:"before"`
+	After     value.Value `json:"after"`
+	Replaces  bool        `json:"replaces,omitempty"`
+	LosesData bool        `json:"loses_data,omitempty"`
+}
+
+// newDiff hides on each side what repeats a secret of the other, since a
+// parameter may have been hidden, or unhidden, in between.
+func newDiff(name string, before, after value.Value) Diff {
+	return Diff{Name: name, Before: value.Taint(before, after).SecretIf(after.IsSecret() && !before.IsNull()), After: value.Taint(after, before)}
+}
+
+// describe writes the tree's plan.
+func (t *tree) describe() {
+	t.plan = &Plan{
+		Stack: t.stack.Name, Action: t.stack.Action, Changes: []Change{},
+		Resets: t.resets(), Warnings: t.diagnostics.Sorted(), Containers: map[resource.Address]Container{},
+	}
+	doomed := t.doomed()
+	early := t.goingFirst()
+	for _, n := range t.nodes {
+		if n.step.old != nil {
+			n.step.old.succeeded = true
+		}
+		t.describeNode(n, early)
+	}
+	for _, rec := range doomed {
+		if _, known := t.plan.Containers[rec.Address]; !known && rec.Form != state.Plain {
+			t.plan.Containers[rec.Address] = Container{Type: rec.Type, Group: rec.Form == state.Group}
+		}
+		if !rec.succeeded {
+			t.plan.Changes = append(t.plan.Changes, Change{
+				Address: rec.Address, Type: rec.Type, Action: state.Delete, ID: rec.ID, Reason: t.whyDeleted(rec),
+				LosesData: rec.losesData(), Retained: rec.retained, DeleteFirst: early[rec],
+			})
+		}
+	}
+	slices.SortStableFunc(t.plan.Changes, func(a, b Change) int { return a.Address.Compare(b.Address) })
+}
+
+func (t *tree) describeNode(n *node, early map[*record]bool) {
+	st := &n.step
+	if n.undecided || n.group != nil && n.group.layout.Undecided {
+		t.plan.Undecided = append(t.plan.Undecided, n.address)
+	}
+	if n.inner != nil {
+		container := Container{Type: n.typeName, Group: n.group != nil}
+		if n.group != nil && len(n.group.changed) > 0 {
+			container.Rolling = n.group.layout.Update
+		}
+		t.plan.Containers[n.address] = container
+	}
+	if st.action == "" {
+		return
+	}
+
+	change := Change{
+		Address: n.address, Type: n.typeName, Action: st.action, Reason: st.reason,
+		Properties: st.diffs, LosesData: st.wipes() && st.keep != nil, Temporary: n.temporary,
+	}
+	switch {
+	case st.action == state.Create && n.form != state.Nested:
+		change.Properties = nil
+		for key, v := range st.properties.All() {
+			change.Properties = append(change.Properties, Diff{Name: key, After: v})
+		}
+	case st.action == state.Replace:
+		change.LosesData, change.Retained, change.DeleteFirst = st.old.losesData(), st.old.retained, early[st.old]
+	}
+	if st.action != state.Create {
+		change.ID = st.object.ID
+	}
+	t.plan.Changes = append(t.plan.Changes, change)
+	if n.temporary {
+		t.plan.Changes = append(t.plan.Changes, Change{Address: n.address, Type: n.typeName, Action: state.Delete, Temporary: true})
+	}
+}
+
+// doomed returns the stored objects that the tree has no use for, and notes
+// which of them are to stay in the cloud.
+func (t *tree) doomed() []*record {
+	doomed := slices.DeleteFunc(t.ledger.unwanted(""), func(rec *record) bool { return t.wanted[rec] })
+	retaining := map[resource.Address]bool{} // containers that leave, and take their contents along
+	for _, rec := range doomed {
+		retaining[rec.Address] = retaining[rec.Address] || rec.Retain && rec.Form != state.Plain
+	}
+	newlyRetained := map[*record]bool{}
+	for _, n := range t.nodes {
+		newlyRetained[n.step.old] = n.facade.Retain
+	}
+	for _, rec := range doomed {
+		retain := rec.retained || rec.Retain || newlyRetained[rec]
+		for ancestor := range rec.Address.Ancestors() {
+			retain = retain || retaining[ancestor]
+		}
+		rec.retained = retain && !rec.gone && (rec.Phase == state.Ready || rec.Form != state.Plain)
+	}
+	return doomed
+}
+
+// goingFirst returns the doomed objects that are known to stand in a new one's way.
+func (t *tree) goingFirst() map[*record]bool {
+	early := map[*record]bool{}
+	for _, n := range t.nodes {
+		for _, rec := range t.obstacles(n, func(rec *record) bool { return !t.wanted[rec] }).evicted {
+			early[rec] = true
+		}
+	}
+	return early
+}
+
+func (t *tree) whyDeleted(rec *record) string {
+	switch {
+	case rec.gone:
+		return "it is gone from the cloud already"
+	case rec.Phase == state.Lost:
+		return "a request that an earlier run gave up on has made it after all"
+	case len(t.ledger.candidates(rec.Address)) > 1:
+		return "an earlier run left it beside another"
+	default:
+		return ""
+	}
+}
+
+// losesData reports whether taking the object out of the stack destroys
+// something that its template cannot make again.
+func (rec *record) losesData() bool {
+	neverWorked := rec.Phase == state.Lost || rec.Phase == state.Creating && rec.seen.Broken != ""
+	return rec.Form == state.Plain && rec.typ.Schema().HoldsData && !rec.retained && !rec.gone && !neverWorked
+}

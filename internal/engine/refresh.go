@@ -1,0 +1,191 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"anneal/internal/resource"
+	"anneal/internal/source"
+	"anneal/internal/state"
+	"anneal/internal/value"
+)
+
+// lostFor is how long a request may plausibly take to land.
+const lostFor = 24 * time.Hour
+
+// refresh learns what the cloud holds. It writes nothing, not even to the state.
+func (r *run) refresh(ctx context.Context) error {
+	records := r.ledger.within("")
+	if err := r.findAll(ctx, records); err != nil {
+		return err
+	}
+	if r.stack.Action == state.Delete {
+		return nil // deleting accepts what is gone, so there is no need to know
+	}
+	return r.observe(ctx, records)
+}
+
+// findAll looks for the markers of the records that have no id.
+func (r *run) findAll(ctx context.Context, records []*record) error {
+	ids := make([]string, len(records))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, rec := range records {
+		if driver, ok := rec.typ.(resource.Driver); ok && rec.ID == "" {
+			group.Go(func() (err error) {
+				if ids[i], err = driver.Find(ctx, rec.Object.Object); err != nil {
+					return fmt.Errorf("%s: look for an unfinished create: %w", rec.Address, redact(err, rec.Inputs, rec.Private))
+				}
+				return nil
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, rec := range records {
+		// A type with no room for a marker may find the object of a later attempt.
+		if ids[i] != "" && r.ledger.withID(ids[i]) == nil {
+			r.ledger.identify(rec, ids[i])
+		}
+		if rec.gone = rec.ID == ""; rec.gone {
+			rec.Phase = state.Lost
+		}
+	}
+	return nil
+}
+
+// observe reads the records' objects, with one call for each type.
+func (r *run) observe(ctx context.Context, records []*record) error {
+	byDriver := map[resource.Driver][]*record{}
+	for _, rec := range records {
+		if driver, ok := rec.typ.(resource.Driver); ok && rec.ID != "" {
+			byDriver[driver] = append(byDriver[driver], rec)
+		}
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for driver, records := range byDriver {
+		group.Go(func() error {
+			objects := make([]resource.Object, len(records))
+			for i, rec := range records {
+				objects[i] = rec.Object.Object
+			}
+			seen, err := driver.Read(ctx, objects)
+			if err != nil {
+				return fmt.Errorf("read the stack's %s objects: %w", driver.Schema().Name, err)
+			}
+			for _, rec := range records {
+				observation, found := seen[rec.ID]
+				rec.see(observation)
+				rec.gone = !found
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// see notes an observation, in which the cloud may repeat the object's secrets.
+func (rec *record) see(observation resource.Observation) {
+	rec.seen = resource.Observation{
+		Attributes: value.Taint(observation.Attributes, rec.Inputs, rec.Private),
+		Broken:     value.Redact(observation.Broken, rec.Inputs, rec.Private),
+	}
+}
+
+// recordFindings stores what refresh found out about unfinished creates, and
+// removes what was prepared for those that came to nothing.
+func (r *run) recordFindings(ctx context.Context) error {
+	var group errgroup.Group
+	for _, rec := range r.ledger.within("") {
+		switch {
+		case rec.phantom():
+			group.Go(func() error { return r.abandon(ctx, rec) })
+		case rec.Phase != state.Ready:
+			r.journal.SaveProgress(&rec.Object)
+		}
+	}
+	return group.Wait()
+}
+
+// abandon gives up on a create that left no object, but keeps its marker.
+func (r *run) abandon(ctx context.Context, rec *record) error {
+	rec.Phase, rec.gone = state.Lost, true
+	r.ledger.reopen(rec)
+	r.journal.SaveProgress(&rec.Object)
+	if err := rec.typ.(resource.Driver).Delete(ctx, rec.Object.Object); err != nil {
+		return fmt.Errorf("%s: clear up an unfinished create: %w", rec.Address, redact(err, rec.Inputs, rec.Private))
+	}
+	return nil
+}
+
+// sweep deletes the objects of requests that landed after they were given up,
+// and forgets the markers that are too old to turn up.
+func (r *run) sweep(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // the next run sweeps
+	}
+	phantoms := r.ledger.collect("", (*record).phantom)
+	_, err := r.deleteLatecomers(ctx, phantoms)
+	for _, rec := range phantoms {
+		if err == nil && rec.phantom() && time.Since(rec.CreatedAt) > lostFor {
+			r.forget(rec)
+		}
+	}
+	return err
+}
+
+// deleteLatecomers reports whether any of the phantoms had become an object.
+func (r *run) deleteLatecomers(ctx context.Context, phantoms []*record) (found bool, err error) {
+	if err := r.findAll(ctx, phantoms); err != nil {
+		return false, err
+	}
+	for _, rec := range phantoms {
+		if !rec.phantom() {
+			found, err = true, errors.Join(err, r.remove(ctx, rec))
+		}
+	}
+	return found, err
+}
+
+// warnOfNamesakes looks for objects marked with a new stack's name. Failing to
+// look is no reason to stop.
+func (t *tree) warnOfNamesakes(ctx context.Context) {
+	var mu sync.Mutex
+	var group sync.WaitGroup
+	asked, strangers := map[resource.Type]bool{}, 0
+	for _, n := range t.nodes {
+		surveyor, ok := n.typ.(resource.Surveyor)
+		if !ok || asked[n.typ] {
+			continue
+		}
+		asked[n.typ] = true
+		group.Go(func() {
+			ids, _ := surveyor.Survey(ctx, t.stack.Name)
+			mu.Lock()
+			defer mu.Unlock()
+			for _, id := range ids {
+				if t.ledger.withID(id) == nil {
+					strangers++
+				}
+			}
+		})
+	}
+	if group.Wait(); strangers > 0 {
+		t.plan.Warnings = append(t.plan.Warnings, source.Warnf(source.Pos{},
+			"the cloud already holds %d object(s) that anneal made for a stack named %s", strangers, t.stack.Name).
+			WithHint("they belong to another state file or a lost one, or were retained; this stack leaves them alone"))
+	}
+}
+
+// redact masks the secrets of the values in an error's text.
+func redact(err error, values ...value.Value) error {
+	if text := value.Redact(err.Error(), values...); text != err.Error() {
+		return errors.New(text)
+	}
+	return err
+}

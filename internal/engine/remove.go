@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"anneal/internal/dag"
+	"anneal/internal/resource"
+	"anneal/internal/state"
+	"anneal/internal/value"
+)
+
+// removeAll takes records out of the stack, each after those that depended on it.
+func (t *tree) removeAll(ctx context.Context, records []*record) error {
+	if err := t.approval.checkRemovals(records); err != nil {
+		return err
+	}
+	var graph dag.Graph
+	tasks := map[*record]*dag.Task{}
+	for _, rec := range records {
+		tasks[rec] = graph.Add(string(rec.Address), func(ctx context.Context) error { return t.remove(ctx, rec) })
+	}
+
+	// Depending on a container is depending on all that is in it. Its contents go
+	// after its gate, and its own row after its drain.
+	type barriers struct{ gate, drain *dag.Task }
+	containers := map[resource.Address]barriers{}
+	var around func(resource.Address) barriers
+	around = func(address resource.Address) barriers {
+		if _, known := containers[address]; !known {
+			inner := barriers{graph.Add(string(address), nil), graph.Add(string(address), nil)}
+			containers[address] = inner
+			if address != "" {
+				inner.gate.After(around(address.Parent()).gate, dag.Required)
+				around(address.Parent()).drain.After(inner.drain, dag.Required)
+			}
+		}
+		return containers[address]
+	}
+
+	// Rows of different runs can disagree on the order. Holding an id is the surer sign.
+	for _, rec := range records {
+		task := tasks[rec]
+		task.After(around(rec.Address.Parent()).gate, dag.Required)
+		around(rec.Address.Parent()).drain.After(task, dag.Required)
+		if rec.Form != state.Plain {
+			task.After(around(rec.Address).drain, dag.Required)
+		}
+		for _, user := range t.index.users[rec] {
+			if tasks[user] != nil {
+				task.After(tasks[user], dag.Preferred)
+			}
+		}
+		for _, key := range rec.DependsOn {
+			switch dependency := t.ledger.withKey(key); {
+			case dependency != nil && dependency.Form != state.Plain:
+				around(dependency.Address).gate.After(task, dag.Guessed)
+			case tasks[dependency] != nil:
+				tasks[dependency].After(task, dag.Guessed)
+			}
+		}
+	}
+	graph.Untangle() // the required edges follow the tree, so they hold no cycle
+	return graph.Run(ctx)
+}
+
+// remove takes one record out of the stack, and its object out of the cloud
+// unless that is retained. Several may ask for it at once.
+func (r *run) remove(ctx context.Context, rec *record) error {
+	if !r.ledger.decide(rec, leaving) {
+		return nil
+	}
+	rec.busy.Lock()
+	defer rec.busy.Unlock()
+	if r.ledger.withKey(rec.Key) == nil {
+		return nil
+	}
+
+	event := state.Event{Address: rec.Address, Type: rec.Type, ID: rec.ID, Action: state.Delete}
+	switch {
+	case rec.retained:
+		event.Message = "retained: it stays in the cloud"
+	case rec.succeeded:
+		event.Message = ReplacedObject
+	}
+	return r.perform(ctx, event, []value.Value{rec.Inputs, rec.Private}, func(ctx context.Context) (string, error) {
+		if driver, inCloud := rec.typ.(resource.Driver); inCloud && !rec.retained {
+			if err := r.delete(ctx, rec, driver); err != nil {
+				return rec.ID, r.noteFault(ctx, rec, err)
+			}
+		}
+		r.forget(rec)
+		return rec.ID, nil
+	})
+}
+
+// ReplacedObject is the message of events about an object that a new one stands in for.
+const ReplacedObject = "the old object"
+
+func (r *run) delete(ctx context.Context, rec *record, driver resource.Driver) error {
+	before := rec.Phase
+	if before == state.Ready {
+		rec.Phase, rec.Fault = state.Deleting, ""
+	}
+	r.journal.SaveProgress(&rec.Object)
+	if err := r.journal.Commit(ctx); err != nil {
+		return err
+	}
+	err := driver.Delete(ctx, rec.Object.Object)
+	if err != nil && ctx.Err() == nil {
+		rec.Phase = before // the cloud would not, so a template may still have it back
+	}
+	return err
+}
+
+func (r *run) forget(rec *record) {
+	r.ledger.remove(rec)
+	r.journal.Remove(&rec.Object)
+}
+
+// inTheWay is what must give way before a step can be taken.
+type inTheWay struct {
+	evicted  []*record
+	released []holder
+}
+
+// obstacles finds what stands in the way of a node's step, among the objects that may go.
+func (t *tree) obstacles(n *node, mayGo func(*record) bool) inTheWay {
+	var found inTheWay
+	evictable := func(rec *record) bool { return !rec.retained && mayGo(rec) }
+	// An object that never worked goes first too, or each failed run would leave one more.
+	if old := n.step.old; old != nil && (old.gone || n.step.object.Phase == state.Creating) && evictable(old) {
+		found.evicted = append(found.evicted, old)
+	}
+	for _, rival := range t.index.rivals(n) {
+		switch _, canRelease := rival.typ.(resource.Releaser); {
+		case canRelease && !rival.gone && mayGo(rival.record):
+			found.released = append(found.released, rival)
+		case evictable(rival.record):
+			found.evicted = append(found.evicted, t.index.withUsers(rival.record, evictable)...)
+		}
+	}
+	return found
+}
+
+// makeRoom frees what the node's step needs and cannot exist twice. It touches
+// only what the plan has doomed; if another holds it, the cloud will say so.
+func (t *tree) makeRoom(ctx context.Context, n *node) error {
+	found := t.obstacles(n, func(rec *record) bool { return t.approval.removals[rec] && t.ledger.decide(rec, leaving) })
+	if len(found.evicted) > 0 {
+		if err := t.removeAll(ctx, found.evicted); err != nil {
+			return errors.Join(errors.New("it cannot be made while an old object is in its way"), err)
+		}
+	}
+	for _, rival := range found.released {
+		if err := t.release(ctx, rival); err != nil {
+			return redact(err, rival.Inputs, rival.Private)
+		}
+	}
+	return nil
+}
+
+func (t *tree) release(ctx context.Context, rival holder) error {
+	rival.busy.Lock()
+	defer rival.busy.Unlock()
+	if t.ledger.withKey(rival.Key) == nil {
+		return nil
+	}
+	resource.Waiting(ctx, "the old "+string(rival.Address)+" to give up its "+rival.claim.Property)
+	rival.Unsettled = union(rival.Unsettled, []string{rival.claim.Property})
+	t.journal.SaveProgress(&rival.Object)
+	if err := t.journal.Commit(ctx); err != nil {
+		return err
+	}
+	return rival.typ.(resource.Releaser).Release(ctx, rival.Object.Object, rival.claim)
+}

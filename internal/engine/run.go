@@ -1,0 +1,181 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/google/uuid"
+
+	"anneal/internal/resource"
+	"anneal/internal/source"
+	"anneal/internal/state"
+	"anneal/internal/template"
+)
+
+// run is one operation on one stack, from its plan to its last write.
+type run struct {
+	*Engine
+	request Request
+	offline bool // there is no cloud to ask and parameters may be missing
+
+	stack    *state.Stack
+	stored   bool // the stack has a row
+	ledger   *ledger
+	lookups  sync.Map // name → func() (string, error)
+	approval approval
+
+	template  *template.Template // nil in a delete, or if nothing compiled
+	mistakes  source.Diagnostics // found by the compiler
+	publicURL string
+	revision  []byte // the definition to store, unless it is stored already
+
+	journal      *state.Journal
+	observing    sync.Mutex
+	touchedCloud atomic.Bool
+}
+
+func newRun(e *Engine, request Request, stack *state.Stack) *run {
+	return &run{Engine: e, request: request, stack: stack, ledger: newLedger()}
+}
+
+// load reads a stack and its objects, or starts a stack that is not stored.
+func (e *Engine) load(ctx context.Context, request Request) (*run, error) {
+	r := newRun(e, request, &state.Stack{ID: uuid.NewString(), Name: request.Stack, CreatedAt: time.Now()})
+	stack, err := e.Store.Stack(ctx, e.Scope, request.Stack)
+	if stack == nil {
+		return r, err
+	}
+	objects, err := e.Store.Objects(ctx, stack)
+	if err != nil {
+		return nil, err
+	}
+	if r.stored = true; !stack.Deleted() {
+		r.stack = stack
+	}
+	for _, object := range objects {
+		typ := e.Catalog.Type(object.Type)
+		if object.Form == state.Nested {
+			typ = nil
+		} else if typ == nil {
+			return nil, fmt.Errorf("%s has the type %s, which this anneal lacks; upgrade anneal", object.Address, object.Type)
+		}
+		r.ledger.add(&record{Object: object, typ: typ})
+	}
+	return r, nil
+}
+
+func (r *run) define(definition *template.Definition) {
+	r.template, r.mistakes = r.Compile(definition)
+	r.publicURL = definition.PublicURL
+}
+
+func (r *run) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, r.request.Timeout, fmt.Errorf("timed out after %v", r.request.Timeout))
+}
+
+// firstPlan reads the cloud and plans against it.
+func (r *run) firstPlan(ctx context.Context) (*tree, error) {
+	ctx, cancel := r.withTimeout(ctx)
+	defer cancel()
+	if err := r.refresh(ctx); err != nil {
+		return nil, stopped(ctx, err)
+	}
+	t, err := r.replan(ctx)
+	if err != nil {
+		return nil, stopped(ctx, err)
+	}
+	if r.stack.Action == state.Create && r.stack.Revision == 0 {
+		t.warnOfNamesakes(ctx)
+	}
+	return t, nil
+}
+
+// replan plans against what the ledger knows.
+func (r *run) replan(ctx context.Context) (*tree, error) {
+	r.ledger.reopen(r.ledger.within("")...)
+	t := r.expand(ctx)
+	if t.diagnostics.HasErrors() {
+		return nil, t.diagnostics.Sorted()
+	}
+	t.describe()
+	return t, nil
+}
+
+// stopped prefers the reason that a context ended to the errors that followed from it.
+func stopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// execute plans, asks and applies.
+func (r *run) execute(ctx context.Context, lock *state.Lock) error {
+	t, err := r.firstPlan(ctx)
+	if err != nil {
+		return err
+	}
+	if err := r.request.Approve(t.plan); err != nil {
+		return err
+	}
+	r.approval = t.destruction()
+	r.stack.Parameters = t.storedParameters()
+	if r.journal, err = lock.Begin(ctx, r.stack, r.revision); err != nil {
+		return err
+	}
+	r.emit(state.Event{Action: r.stack.Action, Outcome: state.InProgress, ID: r.stack.ID})
+
+	err = r.apply(ctx, t)
+	switch {
+	case err == nil:
+		r.stack.Outcome = state.Complete
+	case ctx.Err() != nil:
+		r.stack.Outcome = state.Interrupted
+	default:
+		r.stack.Outcome, r.stack.Reason = state.Failed, err.Error()
+	}
+	r.emit(state.Event{Action: r.stack.Action, Outcome: r.stack.Outcome, ID: r.stack.ID})
+	if err := errors.Join(err, r.journal.End(ctx, r.stack)); err != nil {
+		return &RunError{Err: err, Interrupted: ctx.Err() != nil}
+	}
+	return nil
+}
+
+// apply carries a plan out. What the plan left undecided is held back, with all
+// that depends on it, and is planned again once the rest is built.
+func (r *run) apply(ctx context.Context, t *tree) (err error) {
+	ctx, cancel := r.withTimeout(ctx)
+	defer cancel()
+	defer func() { err = errors.Join(err, r.sweep(ctx)) }()
+
+	if err := r.recordFindings(ctx); err != nil {
+		return err
+	}
+	var heldBefore []resource.Address
+	for {
+		t.applying = true
+		if err := t.graph.Run(ctx); err != nil {
+			return err
+		}
+		held := t.held()
+		if len(held) == 0 {
+			break
+		}
+		if slices.Equal(held, heldBefore) {
+			return fmt.Errorf("%s: its size, type or condition depends on a value that is never known in advance", held[0])
+		}
+		heldBefore = held
+		if t, err = r.replan(ctx); err != nil {
+			return err
+		}
+	}
+	if err := t.removeAll(ctx, r.ledger.unwanted("")); err != nil {
+		return err
+	}
+	return t.computeOutputs(ctx)
+}

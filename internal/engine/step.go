@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"anneal/internal/resource"
+	"anneal/internal/source"
+	"anneal/internal/state"
+	"anneal/internal/value"
+)
+
+// step is what it takes to make one resource match its template. Plan and apply
+// decide it with the same code; apply only knows more.
+type step struct {
+	action state.Action // "" if nothing changes
+	reason string
+	diffs  []Diff
+
+	keep   *record      // the object that stays, if one does
+	old    *record      // the object that a new one stands in for
+	object state.Object // of either, as it was stored
+
+	properties, inputs value.Value
+	before             value.Value // the kept object's inputs
+	changed            []string    // the properties that the driver is to update
+}
+
+func (st *step) wipes() bool {
+	return slices.ContainsFunc(st.diffs, func(d Diff) bool { return d.LosesData })
+}
+
+// cost ranks the ways to reach the same end.
+func (st *step) cost() int {
+	switch {
+	case st.keep == nil:
+		return 4
+	case st.wipes():
+		return 3
+	case st.action == state.Create:
+		return 2
+	case st.action == state.Update:
+		return 1
+	default:
+		return 0
+	}
+}
+
+// decide chooses the node's step. Of several objects at its address, as a failed
+// replacement leaves, the one nearest the template stays: going back to the old
+// template then brings back the old server, with its data.
+func (s *scope) decide(written value.Value) step {
+	n, schema := s.node, s.node.typ.Schema()
+	properties, problems := schema.Coerce(written)
+	s.reportProblems(problems)
+	if !n.facade.UpdatePolicy.IsZero() && !schema.Placeholder {
+		s.Report(source.Errorf(n.decl.Pos, "%s takes no update_policy", n.typeName))
+	}
+	if schema.Signalled {
+		properties = properties.With(resource.PublicURL, value.String(s.tree.publicURL))
+	}
+
+	best := step{action: state.Create}
+	candidates, pinned := s.tree.ledger.candidates(n.address), pins{}
+	for _, c := range slices.Backward(candidates) {
+		if c.record.typ == n.typ {
+			storedInputs(schema, c.Object, pinned)
+		}
+	}
+	for _, c := range candidates {
+		if c.Form != state.Plain {
+			continue
+		}
+		if option := s.stepFrom(c, properties, maps.Clone(pinned)); best.object.Key == 0 || option.cost() < best.cost() {
+			best = option
+		}
+	}
+	if best.properties = properties; best.keep == nil {
+		best.inputs = s.inputs(properties, nil)
+	}
+	return best
+}
+
+// stepFrom returns the step that starts from one stored object.
+func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step {
+	n, broken := s.node, c.record.seen.Broken
+	anew := func(action state.Action, reason string, diffs ...Diff) step {
+		return step{action: action, reason: reason, diffs: diffs, old: c.record, object: c.Object}
+	}
+	switch {
+	case c.record.gone:
+		return anew(state.Create, "it was deleted outside anneal")
+	case c.record.typ != n.typ:
+		return anew(state.Replace, "its type was "+c.Type)
+	case c.Phase == state.Deleting:
+		return anew(state.Replace, "an earlier run began to delete it")
+	case broken != "" && (c.Phase == state.Creating || c.Fault != ""):
+		return anew(state.Replace, "it has failed: "+broken)
+	}
+
+	st := step{keep: c.record, object: c.Object, before: storedInputs(n.typ.Schema(), c.Object, pinned)}
+	st.inputs = s.inputs(properties, pinned)
+	st.compare(n.typ.Schema(), properties)
+	switch {
+	case slices.ContainsFunc(st.diffs, func(d Diff) bool { return d.Replaces }):
+		return anew(state.Replace, "", st.diffs...)
+	case c.Phase == state.Creating && len(st.diffs) > 0:
+		// What it was created with may be what stops it from finishing.
+		return anew(state.Replace, "it was never finished", st.diffs...)
+	case c.Phase == state.Creating:
+		st.action, st.reason = state.Create, "an earlier run began it"
+	case len(c.Unsettled) > 0:
+		st.reason = "an earlier run left it part-way"
+	}
+	st.compareRetain(n.facade.Retain)
+	return st
+}
+
+// compare finds the properties whose inputs differ, or may differ in the cloud.
+func (st *step) compare(schema *resource.Schema, properties value.Value) {
+	shownBefore, shownAfter := schema.WithDefaults(st.object.Properties), schema.WithDefaults(properties)
+	for _, key := range union(st.before.Keys(), st.inputs.Keys(), st.object.Unsettled) {
+		before, after := st.before.Get(key), st.inputs.Get(key)
+		if value.Equal(before, after) && !slices.Contains(st.object.Unsettled, key) {
+			continue
+		}
+		effect := schema.EffectOf(key, st.before, st.inputs)
+		if effect == resource.Ignore {
+			continue
+		}
+		if !value.Equal(shownBefore.Get(key), shownAfter.Get(key)) { // else one name now has another id
+			before, after = shownBefore.Get(key), shownAfter.Get(key)
+		}
+		diff := newDiff(key, before, after)
+		diff.Replaces, diff.LosesData = effect == resource.Replace, effect == resource.Wipe
+		st.action, st.diffs, st.changed = state.Update, append(st.diffs, diff), append(st.changed, key)
+	}
+}
+
+func (st *step) compareRetain(retain bool) {
+	if st.object.Retain != retain {
+		policy := map[bool]value.Value{false: value.String("Delete"), true: value.String("Retain")}
+		st.action = cmp.Or(st.action, state.Update)
+		st.diffs = append(st.diffs, newDiff("deletion_policy", policy[!retain], policy[retain]))
+	}
+}
+
+// planObject decides a plain resource's step, and what others can know of it before that is taken.
+func (t *tree) planObject(s *scope, properties value.Value) {
+	n, schema := s.node, s.node.typ.Schema()
+	n.step = s.decide(properties)
+	st := &n.step
+
+	object := resource.Object{Private: value.Unknown()}
+	n.attributes = value.Unknown()
+	if st.keep != nil {
+		object = st.object.Object
+	}
+	if st.keep != nil && st.action != state.Create {
+		n.attributes = st.keep.seen.Attributes
+		for _, attribute := range schema.Attributes {
+			if attribute.ChangedBy(st.changed) {
+				n.attributes = n.attributes.With(attribute.Name, value.Unknown())
+			}
+		}
+	}
+	object.Inputs = st.inputs
+	n.publish(object, n.attributes)
+
+	if text := st.inputs.Get("name").Str(); st.keep == nil && schema.Kind != "" && text != "" && !n.sample {
+		t.fresh[name{schema.Kind, text}] = n
+	}
+	if schema.Caveat != "" && (st.action != "" || t.offline) {
+		s.Report(source.Warnf(n.decl.Pos, "%s", schema.Caveat))
+	}
+	if st.keep != nil && st.keep.seen.Broken != "" {
+		s.Report(source.Warnf(n.decl.Pos, "%s (%s) has failed in the cloud: %s", n.address, object.ID, st.keep.seen.Broken).
+			WithHint("anneal leaves it alone; repair it, or delete it to have it made again"))
+	}
+}
+
+// publish sets what other resources see of the node's object.
+func (n *node) publish(object resource.Object, attributes value.Value) {
+	if local, ok := n.typ.(resource.Local); ok {
+		stack := n.frame.stack
+		attributes = local.Attributes(object, resource.Place{
+			Project: stack.Project.Str(), StackName: stack.Name.Str(), StackID: stack.ID.Str(), Resource: n.decl.Name,
+		})
+	}
+	n.attributes = attributes
+	switch reference := n.typ.Schema().Reference; {
+	case reference != nil:
+		n.reference = reference(object.Inputs, attributes)
+	case object.ID == "":
+		n.reference = value.UnknownID(string(n.address))
+	default:
+		n.reference = value.String(object.ID)
+	}
+}

@@ -1,0 +1,33 @@
+// Package builtin holds the types that need no cloud: values, random strings,
+// groups, scaling policies and alarms. Their objects live in anneal's state.
+package builtin
+
+import (
+	"fmt"
+
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+// Register adds the built-in types to a catalog.
+func Register(catalog *resource.Catalog) {
+	catalog.Add(none{}, plainValue{}, randomString{}, resourceGroup{}, autoScalingGroup{}, scalingPolicy{}, alarm{})
+}
+
+func problem(path string, format string, args ...any) []resource.Problem {
+	return []resource.Problem{{Path: []string{path}, Message: fmt.Sprintf(format, args...)}}
+}
+
+// showAttribute is on every type of Heat's. With no cloud object to describe, it is null.
+var showAttribute = resource.Attribute{Name: resource.Show, Doc: "Always null."}
+
+type none struct{}
+
+var noneSchema = resource.Schema{
+	Name:        "OS::Heat::None",
+	Doc:         "Does nothing. It takes any properties and every attribute is null, so a registry can map a type to it to switch that type off.",
+	Placeholder: true,
+}
+
+func (none) Schema() *resource.Schema                               { return &noneSchema }
+func (none) Attributes(resource.Object, resource.Place) value.Value { return value.Map() }

@@ -1,0 +1,112 @@
+package builtin
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+// What both kinds of group share.
+
+var (
+	groupSize = resource.Between(0, resource.MaxResources)
+
+	batchFields = []resource.Property{
+		{Name: "max_batch_size", Doc: "How many members go at once.", Type: resource.Integer, Default: 1, Check: resource.AtLeast(1)},
+		{Name: "pause_time", Doc: "Seconds between batches.", Type: resource.Number, Default: 0, Check: resource.AtLeast(0)},
+	}
+	rollingFields = append(slices.Clone(batchFields), resource.Property{
+		Name: "min_in_service", Doc: "How many members stay out of the batch. Temporary ones make up the number.",
+		Type: resource.Integer, Default: 0, Check: resource.AtLeast(0),
+	})
+
+	memberFields = []resource.Property{
+		{Name: "type", Doc: "A type, or a template file.", Type: resource.String, Required: true},
+		{Name: "properties", Doc: "Each member's properties.", Type: resource.Map},
+		{Name: "metadata", Doc: "Each member's metadata.", Type: resource.Map},
+	}
+
+	refsAttribute    = resource.Attribute{Name: "refs", Doc: "A reference to each member, as a list."}
+	refsMapAttribute = resource.Attribute{Name: "refs_map", Doc: "A reference to each member, by name."}
+)
+
+func batching(policy value.Value) resource.Batching {
+	return resource.Batching{
+		Size:         int(policy.Get("max_batch_size").Int()),
+		MinInService: int(policy.Get("min_in_service").Int()),
+		Pause:        time.Duration(policy.Get("pause_time").Float() * float64(time.Second)),
+	}
+}
+
+// unusedNames returns the first n names from a sequence that are not taken.
+func unusedNames(n int, name func(int) string, taken ...[]string) []string {
+	skip := map[string]bool{}
+	for _, used := range slices.Concat(taken...) {
+		skip[used] = true
+	}
+	names := make([]string, 0, n)
+	for i := 0; len(names) < n; i++ {
+		if !skip[name(i)] {
+			names = append(names, name(i))
+		}
+	}
+	return names
+}
+
+func existingNames(roster resource.Roster) []string {
+	names := make([]string, len(roster.Existing))
+	for i, member := range roster.Existing {
+		names[i] = member.Name
+	}
+	return names
+}
+
+// byName returns an attribute of each member, or with no path a reference to it.
+func byName(members []resource.Member, path []value.Value) (value.Value, error) {
+	entries := make([]value.Entry, len(members))
+	for i, member := range members {
+		v, err := askMember(member, path)
+		if err != nil {
+			return value.Null, err
+		}
+		entries[i] = value.Entry{Key: member.Name(), Value: v}
+	}
+	return value.Map(entries...), nil
+}
+
+// inOrder is byName as a list.
+func inOrder(members []resource.Member, path []value.Value) (value.Value, error) {
+	named, err := byName(members, path)
+	return value.List(named.Items()...), err
+}
+
+func askMember(member resource.Member, path []value.Value) (value.Value, error) {
+	if len(path) == 0 {
+		return member.Reference(), nil
+	}
+	return member.Attribute(path)
+}
+
+// references answers refs and refs_map.
+func references(members []resource.Member) value.Value {
+	named, _ := byName(members, nil) // references never fail
+	return value.Null.With("refs", value.List(named.Items()...)).With("refs_map", named)
+}
+
+// oneMember answers "resource.WHICH" and "resource.WHICH.ATTRIBUTE".
+func oneMember(members []resource.Member, path []value.Value, is func(which string, place int) bool) (value.Value, error) {
+	which, attribute, hasAttribute := strings.Cut(strings.TrimPrefix(path[0].Str(), "resource."), ".")
+	if path = path[1:]; hasAttribute {
+		path = append([]value.Value{value.String(attribute)}, path...)
+	}
+	for place, member := range members {
+		if is(which, place) {
+			return askMember(member, path)
+		}
+	}
+	return value.Null, fmt.Errorf("%w as %q", resource.ErrNoSuchMember, which)
+}

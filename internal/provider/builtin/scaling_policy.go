@@ -1,0 +1,66 @@
+package builtin
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"strings"
+
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+type scalingPolicy struct{}
+
+var scalingPolicySchema = resource.Schema{
+	Name:      "OS::Heat::ScalingPolicy",
+	Doc:       "A way to resize an AutoScalingGroup, behind a secret URL. The URLs are final, but anneal does not serve them yet.",
+	Signalled: true,
+	Properties: []resource.Property{
+		{Name: "auto_scaling_group_id", Doc: "The group.", Type: resource.String, Required: true},
+		{
+			Name: "adjustment_type", Doc: "What `scaling_adjustment` means.", Type: resource.String, Required: true, OnChange: resource.Update,
+			Allowed: []any{"change_in_capacity", "exact_capacity", "percent_change_in_capacity"},
+		},
+		{Name: "scaling_adjustment", Doc: "A number of members, or a percentage.", Type: resource.Number, Required: true, OnChange: resource.Update},
+		{
+			Name: "min_adjustment_step", Doc: "The fewest members that a percentage adds or removes.",
+			Type: resource.Integer, Check: resource.AtLeast(0), OnChange: resource.Update,
+		},
+		{Name: "cooldown", Doc: "Seconds after this policy acts in which signals are ignored.", Type: resource.Number, OnChange: resource.Update},
+	},
+	Attributes: []resource.Attribute{
+		{Name: "alarm_url", Doc: "The URL for an alarm to post to."},
+		{Name: "signal_url", Doc: "The same signal, as a route of Heat's API."},
+		showAttribute,
+	},
+	Validate: func(inputs value.Value) []resource.Problem {
+		kind := inputs.Get("adjustment_type")
+		if inputs.Has("min_adjustment_step") && !value.MayEqual(kind, value.String("percent_change_in_capacity")) {
+			return problem("min_adjustment_step", "min_adjustment_step needs the adjustment_type percent_change_in_capacity")
+		}
+		return nil
+	},
+}
+
+func (scalingPolicy) Schema() *resource.Schema { return &scalingPolicySchema }
+
+func (scalingPolicy) Prepare(context.Context, resource.Object) (value.Value, error) {
+	return value.String(rand.Text()).AsSecret(), nil
+}
+
+func (scalingPolicy) Attributes(obj resource.Object, at resource.Place) value.Value {
+	signalURL := func(path ...string) value.Value {
+		if obj.Private.IsUnknown() {
+			return value.Unknown().AsSecret()
+		}
+		for i, part := range path {
+			path[i] = url.PathEscape(part)
+		}
+		base := strings.TrimRight(obj.Inputs.Get(resource.PublicURL).Str(), "/")
+		return value.String(base + "/v1/" + strings.Join(path, "/") + "?secret=" + obj.Private.Str()).AsSecret()
+	}
+	return value.Null.
+		With("alarm_url", signalURL("signal", at.StackID, obj.ID)).
+		With("signal_url", signalURL(at.Project, "stacks", at.StackName, at.StackID, "resources", at.Resource, "signal"))
+}
