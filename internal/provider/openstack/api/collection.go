@@ -1,0 +1,271 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+// Collection is a REST collection of one session. An object is a map as the
+// service gives it, and null stands for one that is surely gone.
+type Collection struct {
+	Session *Session
+	Service *Service
+	Noun    string // for people: "security group"
+	Path    string // "security-groups"
+	One     string // the key around one object, if any: "security_group"
+	Many    string // the key around a list: "security_groups"
+
+	Detailed     bool   // whole objects are listed under "detail"
+	IDField      string // if not "id"
+	NameField    string // if not "name"
+	Microversion string
+
+	// Parent holds the object that this collection lies under. See Under.
+	Parent   *Collection
+	parentID string
+}
+
+// Under returns the part of a nested collection that belongs to one parent.
+func (c Collection) Under(parentID string) Collection {
+	c.parentID = parentID
+	return c
+}
+
+// ID returns an object's id.
+func (c Collection) ID(object value.Value) string { return object.Get(cmp.Or(c.IDField, "id")).Str() }
+
+// Status returns an object's state.
+func (c Collection) Status(object value.Value) string { return object.Get(c.Service.Status).Str() }
+
+func (c Collection) path(below ...string) []string {
+	path := append(strings.Split(c.Path, "/"), below...)
+	if c.Parent != nil {
+		return append(c.Parent.path(c.parentID), path...)
+	}
+	return path
+}
+
+// Do sends a request whose path lies below the collection.
+func (c Collection) Do(ctx context.Context, r Request) (value.Value, error) {
+	r.Service, r.Path, r.Microversion = c.Service, c.path(r.Path...), cmp.Or(r.Microversion, c.Microversion)
+	return c.Session.Do(ctx, r)
+}
+
+// Wrap returns an object's fields as the body of a request.
+func (c Collection) Wrap(fields value.Value) value.Value { return value.Null.With(c.One, fields) }
+
+// Create makes an object and returns its id. It is never repeated blindly.
+func (c Collection) Create(ctx context.Context, body value.Value) (string, error) {
+	reply, err := c.Do(ctx, Request{Method: http.MethodPost, Body: body, Once: true})
+	id := c.ID(reply.Get(c.One))
+	if err == nil && id == "" {
+		err = fmt.Errorf("%s accepted the %s but gave no id: %w", c.Service.Name, c.Noun, resource.ErrOutcomeUnknown)
+	}
+	return id, err
+}
+
+// Update sets some fields of an object.
+func (c Collection) Update(ctx context.Context, id string, fields value.Value) error {
+	_, err := c.Do(ctx, Request{Method: http.MethodPut, Path: []string{id}, Body: c.Wrap(fields)})
+	return err
+}
+
+// Delete asks for an object's removal. Being gone already is success.
+func (c Collection) Delete(ctx context.Context, id string) error {
+	return Outlast(ctx, c.Noun, func() error {
+		_, err := c.Do(ctx, Request{Method: http.MethodDelete, Path: []string{id}})
+		if Is(err, Gone) {
+			return c.confirmGone(ctx)
+		}
+		return err
+	})
+}
+
+// Get returns one object, or null.
+func (c Collection) Get(ctx context.Context, id string) (value.Value, error) {
+	object, err := c.get(ctx, id)
+	if Is(err, Gone) {
+		return value.Null, c.confirmGone(ctx)
+	}
+	return object, err
+}
+
+// Need is Get for an object that has to exist.
+func (c Collection) Need(ctx context.Context, id string) (value.Value, error) {
+	object, err := c.Get(ctx, id)
+	if err == nil && object.IsNull() {
+		err = c.Vanished(id)
+	}
+	return object, err
+}
+
+// Vanished is the error for an object that went while it was being worked on.
+func (c Collection) Vanished(id string) error {
+	return fmt.Errorf("%s %s no longer exists: plan again to see what is left", c.Noun, id)
+}
+
+func (c Collection) get(ctx context.Context, id string) (value.Value, error) {
+	object, err := c.Do(ctx, Request{Path: []string{id}})
+	if c.One != "" {
+		object = object.Get(c.One)
+	}
+	switch {
+	case err != nil || c.deleted(object):
+		return value.Null, err
+	case c.ID(object) == "":
+		return value.Null, c.strangeReply()
+	default:
+		return object, nil
+	}
+}
+
+// deleted reports whether an object is only the record that some clouds keep of one.
+func (c Collection) deleted(object value.Value) bool {
+	return c.Status(object) == "DELETED" || c.Status(object) == "SOFT_DELETED"
+}
+
+func (c Collection) strangeReply() error {
+	return fmt.Errorf("the reply about %s is not one that %s gives: check its endpoint", c.Path, c.Service.Name)
+}
+
+// confirmGone fails unless a 404 was about an object. A wrong endpoint answers
+// 404 too, and believing it would make us forget everything we own.
+func (c Collection) confirmGone(ctx context.Context) error {
+	if c.Parent != nil {
+		return c.Parent.confirmGone(ctx)
+	}
+	page, err := c.Do(ctx, Request{Query: firstOnly()})
+	switch {
+	case err != nil:
+		return fmt.Errorf("cannot tell whether the %s is gone, since %s does not list any: %w", c.Noun, c.Service.Name, err)
+	case !page.Has(c.Many):
+		return c.strangeReply()
+	default:
+		return nil
+	}
+}
+
+// List returns the objects of every page. A cloud may ignore the query, so the
+// caller checks what comes back.
+func (c Collection) List(ctx context.Context, query url.Values) ([]value.Value, error) {
+	r := Request{Query: url.Values{}}
+	maps.Copy(r.Query, query)
+	if c.Detailed {
+		r.Path = []string{"detail"}
+	}
+	var objects []value.Value
+	for seen := map[string]bool{}; ; {
+		page, err := c.Do(ctx, r)
+		switch {
+		case Is(err, Gone) && c.Parent != nil:
+			return nil, c.confirmGone(ctx)
+		case err != nil:
+			return nil, err
+		case !page.Has(c.Many):
+			return nil, c.strangeReply()
+		}
+		for _, object := range page.Get(c.Many).Items() {
+			if object.Len() == 1 && object.Has(c.One) { // Nova wraps each key pair
+				object = object.Get(c.One)
+			}
+			if !seen[c.ID(object)] && !c.deleted(object) {
+				objects = append(objects, object)
+			}
+			seen[c.ID(object)] = true
+		}
+		marker := c.nextMarker(page)
+		if marker == "" || page.Get(c.Many).Len() == 0 {
+			return objects, nil
+		}
+		if marker == r.Query.Get("marker") {
+			return nil, fmt.Errorf("%s repeats a page of %s: its list cannot be read to the end", c.Service.Name, c.Path)
+		}
+		r.Query.Set("marker", marker)
+	}
+}
+
+// nextMarker takes only the position from a page's link, whose host may be wrong.
+func (c Collection) nextMarker(page value.Value) string {
+	next := page.Get("next").Str()
+	for _, link := range page.Get(c.Many + "_links").Items() {
+		if link.Get("rel").Str() == "next" {
+			next = link.Get("href").Str()
+		}
+	}
+	_, rawQuery, _ := strings.Cut(next, "?")
+	query, _ := url.ParseQuery(rawQuery) // it returns what it can read
+	return query.Get("marker")
+}
+
+// Where returns the objects whose field has one of the values.
+func (c Collection) Where(ctx context.Context, field string, values ...string) ([]value.Value, error) {
+	const perRequest = 80 // keeps a URL under the 4 KiB that some proxies allow
+	var matches []value.Value
+	for chunk := range slices.Chunk(values, perRequest) {
+		objects, err := c.List(ctx, url.Values{field: chunk})
+		if err != nil {
+			return nil, err
+		}
+		matches = append(matches, matching(objects, field, chunk...)...)
+	}
+	return matches, nil
+}
+
+func matching(objects []value.Value, field string, values ...string) []value.Value {
+	return slices.DeleteFunc(slices.Clone(objects), func(object value.Value) bool {
+		return !slices.Contains(values, object.Get(field).Str())
+	})
+}
+
+// Own returns the objects of the session's project. Nova lists no others, but
+// elsewhere a list holds what is shared, and for an administrator everything.
+func (c Collection) Own(ctx context.Context) ([]value.Value, error) {
+	if c.Service == Nova {
+		return c.List(ctx, nil)
+	}
+	return c.Where(ctx, "project_id", c.Session.ProjectID)
+}
+
+// GetAll returns those of the objects that exist, by id, with few requests.
+func (c Collection) GetAll(ctx context.Context, ids []string) (map[string]value.Value, error) {
+	var listed []value.Value
+	var err error
+	get := c.get // after a list, a 404 can be believed
+	switch {
+	case len(ids) <= 1:
+		get = c.Get
+	case c.Service.FiltersByID:
+		listed, err = c.Where(ctx, "id", ids...)
+	default:
+		listed, err = c.Own(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	byID := make(map[string]value.Value, len(listed))
+	for _, object := range listed {
+		byID[c.ID(object)] = object
+	}
+	found := make(map[string]value.Value, len(ids))
+	for _, id := range ids {
+		object, ok := byID[id]
+		if !ok { // a list silently skips a Nova cell that is down
+			if object, err = get(ctx, id); err != nil && (len(ids) == 1 || !Is(err, Gone)) {
+				return nil, err
+			}
+		}
+		if !object.IsNull() {
+			found[id] = object
+		}
+	}
+	return found, nil
+}

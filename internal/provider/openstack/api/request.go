@@ -1,0 +1,185 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+const (
+	inFlight     = 8 // requests, per service
+	readTimeout  = 40 * time.Second
+	writeTimeout = 2 * time.Minute // Neutron and Nova do some slow work before they reply
+)
+
+// Fields is a JSON object on its way into value.Of.
+type Fields = map[string]any
+
+// Request is one call to a service.
+type Request struct {
+	Service      *Service
+	Method       string   // "" is GET
+	Path         []string // segments, which may hold any text
+	Query        url.Values
+	Header       map[string]string
+	Body         value.Value // its secrets are kept out of errors
+	Microversion string
+
+	// Once is set if carrying the request out twice would do harm. After a lost
+	// reply the error is then resource.ErrOutcomeUnknown.
+	Once bool
+}
+
+// Do sends a request, and again while it fails for a reason that passes. When
+// the context ends, a write already sent is seen through to its reply.
+func (s *Session) Do(ctx context.Context, r Request) (value.Value, error) {
+	if err := s.Require(ctx, r.Service, r.Microversion); err != nil {
+		return value.Null, err
+	}
+	reply, err := s.persist(ctx, r)
+	return reply.body, err
+}
+
+// Require fails unless the service honours the microversion. It has to be asked
+// first: Nova's /v2 drops the header, and with it the feature, without a word.
+func (s *Session) Require(ctx context.Context, service *Service, microversion string) error {
+	key := service.Type + " " + microversion
+	if _, seen := s.microversions.Load(key); seen || microversion == "" {
+		return nil
+	}
+	reply, err := s.persist(ctx, Request{Service: service, Path: []string{service.Probe}, Query: firstOnly(), Microversion: microversion})
+	if err != nil {
+		return err
+	}
+	if reply.header.Get(versionHeader) != key && reply.header.Get(novaVersionHeader) != microversion {
+		return fmt.Errorf("this needs microversion %s of %s, which its endpoint ignores: set %s_endpoint_override in clouds.yaml to the URL of %s",
+			microversion, service.Name, service.Type, service.Version)
+	}
+	s.microversions.Store(key, true)
+	return nil
+}
+
+const (
+	versionHeader     = "OpenStack-API-Version"
+	novaVersionHeader = "X-OpenStack-Nova-API-Version" // the only one that Nova answers with below 2.27
+)
+
+func firstOnly() url.Values { return url.Values{"limit": {"1"}} }
+
+type reply struct {
+	body   value.Value
+	header http.Header
+}
+
+func (s *Session) persist(ctx context.Context, r Request) (reply, error) {
+	r.Method = cmp.Or(r.Method, http.MethodGet)
+	target, err := s.target(r)
+	if err != nil {
+		return reply{}, err
+	}
+	slots := lazily(s, s.slots, r.Service, func() chan struct{} { return make(chan struct{}, inFlight) })
+	var outage, crowd *backoff
+	for {
+		select {
+		case slots <- struct{}{}:
+		case <-ctx.Done():
+			return reply{}, context.Cause(ctx)
+		}
+		sent := newBackoff()
+		answer, err := s.send(ctx, r, target.String())
+		<-slots
+		if err == nil {
+			return answer, nil
+		}
+		failure := sortError(err, r.Service.Name, r.Method+" "+target.Path)
+		failure.once, failure.Message = r.Once, oneLine(value.Redact(failure.Message, r.Body))
+
+		var again bool
+		switch {
+		case !failure.passing() || ctx.Err() != nil:
+		case failure.Class == Busy || failure.Class == Throttled:
+			resource.Waiting(ctx, r.Service.Name+" to accept "+failure.Call)
+			outage, crowd = nil, cmp.Or(crowd, sent)
+			again = crowd.wait(ctx, busyPatience, failure.retryAfter)
+		default:
+			resource.Waiting(ctx, r.Service.Name+" to answer")
+			outage = cmp.Or(outage, sent)
+			again = outage.wait(ctx, outagePatience, failure.retryAfter)
+		}
+		if !again {
+			return reply{}, interrupted(ctx, failure)
+		}
+	}
+}
+
+func (s *Session) target(r Request) (*url.URL, error) {
+	address, err := s.endpoints.locate(r.Service)
+	if err != nil {
+		return nil, err
+	}
+	segments := []string{address}
+	for _, segment := range r.Path {
+		if slices.Contains([]string{"", ".", ".."}, segment) { // each would name another path
+			return nil, fmt.Errorf("%q is not an id of %s", segment, r.Service.Name)
+		}
+		segments = append(segments, url.PathEscape(segment))
+	}
+	target, err := url.Parse(strings.Join(segments, "/"))
+	if err != nil {
+		return nil, err
+	}
+	target.RawQuery = r.Query.Encode()
+	return target, nil
+}
+
+var successes = []int{http.StatusOK, http.StatusCreated, http.StatusAccepted, http.StatusNoContent}
+
+func (s *Session) send(ctx context.Context, r Request, target string) (reply, error) {
+	if ctx.Err() != nil {
+		return reply{}, fmt.Errorf("not sent: %s", ctx.Err().Error())
+	}
+	timeout := readTimeout
+	if r.Method != http.MethodGet {
+		ctx, timeout = context.WithoutCancel(ctx), writeTimeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	header := map[string]string{}
+	maps.Copy(header, r.Header)
+	if r.Microversion != "" {
+		header[versionHeader] = r.Service.Type + " " + r.Microversion
+		if r.Service == Nova {
+			header[novaVersionHeader] = r.Microversion
+		}
+	}
+	response, err := s.provider.Request(ctx, r.Method, target, &gophercloud.RequestOpts{
+		JSONBody: r.Body.Native(), MoreHeaders: header, OkCodes: successes, KeepResponseBody: true,
+	})
+	if err != nil {
+		return reply{}, err
+	}
+	defer response.Body.Close()
+	answer := reply{header: response.Header}
+	data, err := io.ReadAll(response.Body)
+	// Only a reply with nothing to tell may be empty or plain text.
+	if err == nil && (r.Method == http.MethodGet || strings.HasPrefix(string(data), "{")) {
+		answer.body, err = value.ParseJSON(data)
+	}
+	if err != nil {
+		return reply{}, fmt.Errorf("%w: %w", errBadReply, err)
+	}
+	return answer, nil
+}

@@ -1,0 +1,122 @@
+// Package api is the connection to one OpenStack project: the login, the
+// endpoints, and requests that ride out whatever passes.
+//
+// It sends credentials and tokens only to hosts that the user or the catalog
+// names, never repeats a request that may already have made something, and
+// calls an object gone only when its service is seen to work.
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack"
+	"github.com/gophercloud/gophercloud/v2/openstack/identity/v3/tokens"
+)
+
+// loginPatience is short because a cloud that never answered is most often a typo.
+const loginPatience = 3 * time.Second
+
+// Options say where and how to log in.
+type Options struct {
+	Auth      gophercloud.AuthOptions
+	Region    string            // "" takes the catalog's only one
+	Interface string            // public, internal or admin
+	Overrides map[string]string // endpoints, by service type
+	Transport http.RoundTripper
+}
+
+// Session is one login. It renews its token, and is safe for concurrent use.
+type Session struct {
+	ProjectID, ProjectName, Region string
+
+	provider  *gophercloud.ProviderClient
+	endpoints endpoints
+
+	mu            sync.Mutex
+	slots         map[*Service]chan struct{}
+	pollers       map[string]*poller
+	microversions sync.Map // those that a service was seen to honour
+}
+
+// Login authenticates, and makes no other request.
+func Login(ctx context.Context, o Options) (*Session, error) {
+	provider, err := authenticate(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	token := provider.GetAuthResult().(interface {
+		ExtractProject() (*tokens.Project, error)
+		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
+	})
+	project, err := token.ExtractProject()
+	if err != nil || project == nil {
+		return nil, errors.New("the login is not scoped to a project: set project_name in clouds.yaml, or OS_PROJECT_NAME")
+	}
+	catalog, err := token.ExtractServiceCatalog()
+	if err != nil {
+		return nil, fmt.Errorf("reading the service catalog: %w", err)
+	}
+	found := endpoints{catalog: catalog.Entries, overrides: o.Overrides, face: o.Interface, project: project.ID}
+	if found.region, err = found.chooseRegion(o.Region); err != nil {
+		return nil, err
+	}
+	return &Session{
+		ProjectID: project.ID, ProjectName: project.Name, Region: found.region,
+		provider: provider, endpoints: found,
+		slots: map[*Service]chan struct{}{}, pollers: map[string]*poller{},
+	}, nil
+}
+
+func authenticate(ctx context.Context, o Options) (*gophercloud.ProviderClient, error) {
+	if _, err := parseEndpoint(o.Auth.IdentityEndpoint); err != nil {
+		return nil, fmt.Errorf("%w: correct auth_url in clouds.yaml, or OS_AUTH_URL", err)
+	}
+	provider, err := openstack.NewClient(o.Auth.IdentityEndpoint)
+	if err != nil {
+		return nil, err
+	}
+	provider.UserAgent.Prepend("anneal")
+	provider.HTTPClient = http.Client{
+		Transport:     o.Transport,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	o.Auth.AllowReauth = o.Auth.TokenID == ""
+
+	var failure *Error
+	for pace := newBackoff(); ; {
+		attempt, cancel := context.WithTimeout(ctx, readTimeout)
+		err := openstack.AuthenticateV3(attempt, provider, &o.Auth, gophercloud.EndpointOpts{})
+		cancel()
+		if err == nil {
+			return provider, nil
+		}
+		failure = sortError(err, "Keystone", "login at "+provider.IdentityBase+"v3")
+		if !failure.passing() || !pace.wait(ctx, loginPatience, failure.retryAfter) {
+			break
+		}
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case failure.Status == http.StatusUnauthorized:
+		return nil, fmt.Errorf("the cloud refused the credentials: check the user, the password, the project and their domains (%w)", failure)
+	default:
+		return nil, fmt.Errorf("cannot log in: check the auth URL, the CA certificate and that the cloud is up (%w)", failure)
+	}
+}
+
+// lazily returns the entry of one of the session's maps, made on first use.
+func lazily[K comparable, V any](s *Session, entries map[K]V, key K, create func() V) V {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, ok := entries[key]; !ok {
+		entries[key] = create()
+	}
+	return entries[key]
+}

@@ -1,0 +1,225 @@
+package openstack
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gophercloud/gophercloud/v2"
+	"github.com/gophercloud/gophercloud/v2/openstack/config/clouds"
+	"go.yaml.in/yaml/v4"
+
+	"anneal/internal/source"
+)
+
+// Credentials say which cloud to use, and as whom.
+type Credentials struct {
+	auth      gophercloud.AuthOptions
+	endpoint  gophercloud.EndpointOpts
+	overrides map[string]string // by service type
+	tls       *tls.Config
+}
+
+// PasswordCredentials are those of a user and a project in the same domain.
+func PasswordCredentials(authURL, user, password, project, domain, region string) Credentials {
+	return Credentials{
+		auth:     gophercloud.AuthOptions{IdentityEndpoint: authURL, Username: user, Password: password, TenantName: project, DomainName: domain},
+		endpoint: gophercloud.EndpointOpts{Region: region, Availability: gophercloud.AvailabilityPublic},
+	}
+}
+
+// LoadCredentials reads the named entry of clouds.yaml, else the one that
+// OS_CLOUD names, else the OS_* variables that an openrc file sets.
+func LoadCredentials(cloudName string) (Credentials, error) {
+	if cloudName = cmp.Or(cloudName, os.Getenv("OS_CLOUD")); cloudName != "" {
+		return fromCloudsFile(cloudName)
+	}
+	if os.Getenv("OS_AUTH_URL") == "" {
+		return Credentials{}, errors.New("no OpenStack credentials: name an entry of clouds.yaml with --os-cloud or OS_CLOUD, or source an openrc file")
+	}
+	return fromEnvironment()
+}
+
+const overrideSuffix = "_endpoint_override"
+
+func fromCloudsFile(name string) (Credentials, error) {
+	path, err := findCloudsFile()
+	if err != nil {
+		return Credentials{}, fmt.Errorf("cloud %q: %w", name, err)
+	}
+	// clouds.Parse drops the overrides, and panics on an entry with no auth.
+	settings, err := readSettings(path, name)
+	if err != nil {
+		return Credentials{}, err
+	}
+	c, err := parse(settings, clouds.WithCloudName(name), clouds.WithLocations(path))
+	if err != nil {
+		return Credentials{}, fmt.Errorf("cloud %q in %s: %w", name, path, err)
+	}
+	return c, nil
+}
+
+func findCloudsFile() (string, error) {
+	home, _ := os.UserHomeDir() // with none, the other places remain
+	places := []string{
+		"clouds.yaml",
+		filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "openstack", "clouds.yaml"),
+		"/etc/openstack/clouds.yaml",
+	}
+	if path := os.Getenv("OS_CLIENT_CONFIG_FILE"); path != "" {
+		places = []string{path}
+	}
+	for _, path := range places {
+		if _, err := os.Stat(path); err == nil {
+			return path, nil
+		}
+	}
+	return "", fmt.Errorf("there is no %s: write one, or set OS_CLIENT_CONFIG_FILE", strings.Join(places, " or "))
+}
+
+// readSettings returns the top-level settings of an entry, with those of the
+// secure.yaml beside it on top.
+func readSettings(path, name string) (map[string]any, error) {
+	entries, err := readEntries(path)
+	if err != nil {
+		return nil, err
+	}
+	settings := entries[name]
+	if settings == nil {
+		hint := source.Suggest(name, slices.Collect(maps.Keys(entries)))
+		return nil, fmt.Errorf("%s has no cloud %q; %s", path, name, cmp.Or(hint, "add it under clouds"))
+	}
+	secure, err := readEntries(filepath.Join(filepath.Dir(path), "secure.yaml"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	maps.Copy(settings, secure[name])
+	if _, ok := settings["auth"].(map[string]any); !ok {
+		return nil, fmt.Errorf("cloud %q in %s has no auth section: add one with auth_url and the credentials", name, path)
+	}
+	return settings, nil
+}
+
+func readEntries(path string) (map[string]map[string]any, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var file struct {
+		Clouds map[string]map[string]any `yaml:"clouds"`
+	}
+	if err := yaml.Unmarshal(data, &file); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, withoutQuotes(err))
+	}
+	return file.Clouds, nil
+}
+
+var quotedText = regexp.MustCompile("`[^`]*`|'[^']*'")
+
+// withoutQuotes drops what a YAML error quotes from the file: it may be a password.
+func withoutQuotes(err error) error {
+	return errors.New(quotedText.ReplaceAllString(err.Error(), "..."))
+}
+
+// fromEnvironment reads OS_* as the entry of clouds.yaml that they spell.
+func fromEnvironment() (Credentials, error) {
+	settings := map[string]any{}
+	for _, variable := range os.Environ() {
+		name, text, _ := strings.Cut(variable, "=")
+		if name, ok := strings.CutPrefix(name, "OS_"); ok && text != "" {
+			settings[strings.ToLower(name)] = text
+		}
+	}
+	auth := maps.Clone(settings)
+	auth["project_id"] = cmp.Or(settings["project_id"], settings["tenant_id"])
+	auth["project_name"] = cmp.Or(settings["project_name"], settings["tenant_name"])
+	insecure, _ := strconv.ParseBool(os.Getenv("OS_INSECURE")) // anything else verifies
+	file, err := json.Marshal(map[string]any{"clouds": map[string]any{"openrc": map[string]any{
+		"auth": auth, "endpoint_type": settings["endpoint_type"], "verify": !insecure,
+	}}})
+	if err != nil {
+		return Credentials{}, err
+	}
+	c, err := parse(settings, clouds.WithCloudName("openrc"), clouds.WithCloudsYAML(bytes.NewReader(file)))
+	if err != nil {
+		return Credentials{}, fmt.Errorf("the OS_* variables: %w", err)
+	}
+	return c, nil
+}
+
+func parse(settings map[string]any, options ...clouds.ParseOption) (c Credentials, err error) {
+	if c.auth, c.endpoint, c.tls, err = clouds.Parse(options...); err != nil {
+		return c, withoutQuotes(err)
+	}
+	c.overrides = map[string]string{}
+	for key, setting := range settings {
+		if service, ok := strings.CutSuffix(key, overrideSuffix); ok && setting != nil {
+			c.overrides[strings.ReplaceAll(service, "_", "-")] = fmt.Sprint(setting)
+		}
+	}
+	// Files that leave the password out expect it to come from the environment.
+	if c.auth.ApplicationCredentialSecret == "" && c.auth.TokenID == "" {
+		c.auth.Password = cmp.Or(c.auth.Password, os.Getenv("OS_PASSWORD"))
+	}
+	settle(&c.auth)
+	return c, missingSetting(c.auth)
+}
+
+// settle keeps one way to name each thing. Ordinary files give both an id and a
+// name, or no domain, and gophercloud refuses either.
+func settle(auth *gophercloud.AuthOptions) {
+	if scope := auth.Scope; scope != nil && scope.ProjectName != "" {
+		if scope.DomainID == "" && scope.DomainName == "" {
+			scope.DomainID, scope.DomainName = auth.DomainID, auth.DomainName
+		}
+		scope.DomainID, scope.DomainName = oneDomain(scope.DomainID, scope.DomainName)
+	}
+	auth.DomainID, auth.DomainName = oneDomain(auth.DomainID, auth.DomainName)
+	if auth.Password != "" {
+		auth.TokenID = ""
+	}
+	if auth.UserID != "" || auth.TokenID != "" {
+		auth.Username, auth.DomainID, auth.DomainName = "", "", ""
+	}
+	if auth.TokenID != "" {
+		auth.UserID = ""
+	}
+}
+
+func oneDomain(id, name string) (string, string) {
+	if id == "" && name != "" {
+		return "", name
+	}
+	return cmp.Or(id, "default"), ""
+}
+
+func missingSetting(auth gophercloud.AuthOptions) error {
+	application := auth.ApplicationCredentialID != "" || auth.ApplicationCredentialName != ""
+	var setting string
+	switch {
+	case auth.IdentityEndpoint == "":
+		setting = "auth_url"
+	case auth.TokenID != "":
+		return nil
+	case auth.Username == "" && auth.UserID == "" && auth.ApplicationCredentialID == "":
+		setting = "username"
+	case application && auth.ApplicationCredentialSecret == "":
+		setting = "application_credential_secret"
+	case !application && auth.Password == "":
+		setting = "password"
+	default:
+		return nil
+	}
+	return fmt.Errorf("%s is missing: set it under auth in clouds.yaml, or as OS_%s in an openrc file", setting, strings.ToUpper(setting))
+}

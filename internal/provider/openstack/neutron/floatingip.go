@@ -1,0 +1,146 @@
+package neutron
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"anneal/internal/provider/openstack/api"
+	"anneal/internal/provider/openstack/plain"
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+var fixedIPAddress = resource.Property{Name: "fixed_ip_address", Type: resource.String, OnChange: resource.Update, Check: plain.CheckIP,
+	Doc: "Which of the port's addresses to lead to, if it has several."}
+
+type floatingIP struct {
+	*plain.Type
+	client *Client
+}
+
+func (c *Client) floatingIP() floatingIP {
+	attached := func(own, _ value.Value) bool { return !own.Get("port_id").IsZero() }
+	specs := valueSpecs
+	specs.OnChange, specs.Doc = resource.Replace, "More fields for the request."
+	return floatingIP{client: c, Type: declare(plain.Type{
+		Collection: c.FloatingIPs,
+		Declared: resource.Schema{
+			Name: "OS::Neutron::FloatingIP", Kind: "neutron.floatingip", Doc: "An address on an external network, which can lead to a port.",
+			Properties: []resource.Property{
+				{Name: "floating_network", OldNames: []string{"floating_network_id"}, Type: resource.String, Required: true, Lookup: "neutron.network", Doc: "The external network."},
+				{Name: "floating_subnet", Type: resource.String, Lookup: "neutron.subnet", Doc: "The subnet to take the address from."},
+				{Name: "floating_ip_address", Type: resource.String, Check: plain.CheckIP, Doc: "The address to ask for; most clouds let only administrators choose."},
+				{Name: "port_id", Type: resource.String, Lookup: "neutron.port", OnChange: resource.Update, Doc: "The port to lead to."},
+				{Name: "dns_name", Type: resource.String, Doc: "Its host name in DNS."},
+				{Name: "dns_domain", Type: resource.String, Doc: "The DNS zone of that name, ending in a dot."},
+				fixedIPAddress, specs,
+			},
+			Attributes: []resource.Attribute{
+				{Name: "floating_ip_address", Doc: "The address."},
+				{Name: "floating_network_id", Doc: "The id of the external network."},
+				{Name: "tenant_id", Doc: "The project that owns it."},
+				{Name: "port_id", Doc: "The port that it leads to."},
+				{Name: "fixed_ip_address", ChangesWith: []string{"port_id"}, Doc: "The address that it leads to."},
+				{Name: "router_id", ChangesWith: []string{"port_id", "fixed_ip_address"}, Doc: "The router that carries its traffic."},
+			},
+			Validate: func(in value.Value) []resource.Problem {
+				if plain.Given(in.Get("fixed_ip_address")) && in.Get("port_id").IsZero() {
+					return plain.Problem("fixed_ip_address", `"fixed_ip_address" needs "port_id"`, "name the port that has this address")
+				}
+				return nil
+			},
+			Claims: func(in value.Value) []resource.Claim {
+				return append(ClaimAddress("floating_ip_address", in.Get("floating_network"), in.Get("floating_subnet"), in.Get("floating_ip_address")),
+					ClaimFloatingPort("port_id", in.Get("port_id"), in.Get("fixed_ip_address"))...)
+			},
+			// Which subnet a port is on is rarely known here, so any route may be the one it needs.
+			After: []resource.Ordering{
+				{Type: RouterInterfaceType, When: attached},
+				{Type: RouterType, When: func(own, router value.Value) bool {
+					return attached(own, router) || plain.MayName(router.Get(gateway).Get("network"), own.Get("floating_network"))
+				}},
+				{Type: SubnetType, When: func(own, subnet value.Value) bool {
+					return plain.MayName(own.Get("floating_network"), subnet.Get("network"))
+				}},
+			},
+		},
+		Rename: map[string]string{"floating_network": "floating_network_id", "floating_subnet": "subnet_id"},
+	})}
+}
+
+// Update moves the address. Neutron wants the port and its address together.
+func (f floatingIP) Update(ctx context.Context, obj resource.Object, change resource.Change) (value.Value, error) {
+	if slices.Contains(change.Properties, "port_id") || slices.Contains(change.Properties, "fixed_ip_address") {
+		err := f.client.steer(ctx, obj.ID, obj.Inputs.Get("port_id").Str(), obj.Inputs.Get("fixed_ip_address"),
+			func(value.Value) (bool, error) { return true, nil })
+		if err != nil {
+			return value.Null, err
+		}
+	}
+	return f.Finish(ctx, obj)
+}
+
+// Release leaves the port. The address itself is freed only by deleting it.
+func (f floatingIP) Release(ctx context.Context, obj resource.Object, claim resource.Claim) error {
+	if what, port := plain.Claimed(claim); what == FloatingPort {
+		return f.client.Dissociate(ctx, obj.ID, port)
+	}
+	return f.Delete(ctx, obj)
+}
+
+// Associate leads a floating IP to a port. Neutron would silently take it from
+// any other; this takes it only from the ports named in from.
+func (c *Client) Associate(ctx context.Context, id, port string, fixedIP value.Value, from ...string) error {
+	return c.steer(ctx, id, port, fixedIP, func(address value.Value) (bool, error) {
+		if holder := address.Get("port_id").Str(); holder != "" && holder != port && !slices.Contains(from, holder) {
+			return false, inUse(address)
+		}
+		return true, nil
+	})
+}
+
+// Dissociate frees a floating IP, if it still leads to one of the ports.
+func (c *Client) Dissociate(ctx context.Context, id string, from ...string) error {
+	return c.steer(ctx, id, "", value.Null, func(address value.Value) (bool, error) {
+		return slices.Contains(from, address.Get("port_id").Str()), nil
+	})
+}
+
+func inUse(address value.Value) error {
+	return fmt.Errorf("floating IP %s already leads to port %s, and anneal takes no address that is in use: free it first, or name another",
+		address.Get("floating_ip_address").Str(), address.Get("port_id").Str())
+}
+
+// steer leads a floating IP to a port, or to none, if allowed says so. The write
+// holds only if the address has not changed since allowed saw it.
+func (c *Client) steer(ctx context.Context, id, port string, fixedIP value.Value, allowed func(address value.Value) (bool, error)) error {
+	fields := api.Fields{"port_id": nil}
+	if port != "" {
+		fields["port_id"] = port
+		if !fixedIP.IsZero() {
+			fields["fixed_ip_address"] = fixedIP
+		}
+	}
+	return api.Insist(ctx, func() error {
+		address, err := c.FloatingIPs.Get(ctx, id)
+		switch {
+		case err != nil:
+			return err
+		case address.Get("port_id").Str() == port && (fixedIP.IsZero() || sameAddress(fixedIP.Str(), address.Get("fixed_ip_address").Str())):
+			return nil
+		case address.IsNull():
+			return c.FloatingIPs.Vanished(id)
+		}
+		if ok, err := allowed(address); !ok {
+			return err
+		}
+		request := api.Request{Method: http.MethodPut, Path: []string{id}, Body: c.FloatingIPs.Wrap(value.Of(fields)), Once: true}
+		if revision := address.Get("revision_number"); revision.IsNumber() {
+			request.Header = map[string]string{"If-Match": "revision_number=" + value.Text(revision)}
+		}
+		_, err = c.FloatingIPs.Do(ctx, request)
+		return err
+	})
+}

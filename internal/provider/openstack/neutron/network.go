@@ -1,0 +1,54 @@
+package neutron
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"anneal/internal/provider/openstack/plain"
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+func (c *Client) network() *plain.Type {
+	return declare(plain.Type{
+		Collection: c.Networks,
+		Declared: resource.Schema{
+			Name: "OS::Neutron::Net", Kind: "neutron.network", Doc: "A layer 2 network.",
+			Properties: []resource.Property{
+				plain.Name, plain.AdminStateUp, plain.TenantID, qosPolicy, zoneHints, tags, valueSpecs,
+				{Name: "shared", Type: resource.Boolean, Default: false, OnChange: resource.Update, Doc: "Lets every project use it."},
+				{Name: "port_security_enabled", Type: resource.Boolean, OnChange: resource.Update, Doc: "Whether its new ports filter traffic."},
+				{Name: "dns_domain", Type: resource.String, OnChange: resource.Update, Doc: "The DNS zone for its ports' names, ending in a dot."},
+				{Name: "dhcp_agent_ids", Type: resource.List, OnChange: resource.Update, Refused: noAgents, Doc: "The DHCP agents to serve it."},
+			},
+			Attributes: []resource.Attribute{
+				{Name: "name", Doc: "Its name."},
+				{Name: "status", ChangesWith: []string{"admin_state_up"}, Doc: "Its state, such as ACTIVE."},
+				{Name: "admin_state_up", Doc: "Whether it is switched on."},
+				{Name: "tenant_id", Doc: "The project that owns it."},
+				{Name: "subnets", Doc: "The ids of its subnets."},
+				{Name: "mtu", ChangesWith: bySpecs, Doc: "The largest packet, in bytes."},
+				{Name: "port_security_enabled", Doc: "Whether its new ports filter traffic."},
+				{Name: "qos_policy_id", ChangesWith: []string{"qos_policy", plain.ValueSpecs}, Doc: "The id of its QoS policy."},
+				{Name: "l2_adjacency", Doc: "Whether all its ports share one layer 2 domain."},
+				{Name: "segments", OnDemand: true, ChangesWith: bySpecs, Doc: "Its segments, the unnamed first."},
+			},
+		},
+		Rename:  map[string]string{"qos_policy": "qos_policy_id"},
+		Reset:   map[string]any{"port_security_enabled": true, "dns_domain": ""},
+		Unsent:  []string{"dhcp_agent_ids"},
+		Related: map[string]plain.Relation{"segments": c.segmentsOf},
+		Blockers: func(ctx context.Context, network value.Value) ([]string, error) {
+			ports, err := c.Ports.Where(ctx, "network_id", network.Get("id").Str())
+			return portsThat(ports, anyPort), err
+		},
+	})
+}
+
+func (c *Client) segmentsOf(ctx context.Context, obj resource.Object, _ value.Value) (value.Value, error) {
+	segments, err := c.segments.Where(ctx, "network_id", obj.ID)
+	// Templates take the first for the one that came with the network, which has no name.
+	slices.SortStableFunc(segments, func(a, b value.Value) int { return cmp.Compare(a.Get("name").Str(), b.Get("name").Str()) })
+	return value.List(segments...), err
+}

@@ -1,0 +1,140 @@
+package neutron
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"anneal/internal/provider/openstack/api"
+	"anneal/internal/provider/openstack/plain"
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+func (c *Client) securityGroup() *plain.Type {
+	return declare(plain.Type{
+		Collection: c.Groups,
+		Declared: resource.Schema{
+			Name: "OS::Neutron::SecurityGroup", Kind: "neutron.security_group", Doc: "A set of rules for the traffic that ports allow.",
+			Properties: []resource.Property{
+				plain.Name,
+				{Name: "description", Type: resource.String, OnChange: resource.Update, Check: plain.CheckDescription, Doc: "What it is for."},
+				{Name: "rules", Type: resource.List, Default: []any{}, OnChange: resource.Update,
+					Doc: "What to allow. All outgoing traffic is allowed until there is an egress rule.",
+					Items: &resource.Property{Type: resource.Map, Fields: append([]resource.Property{
+						{Name: "protocol", Type: resource.String, Check: checkProtocol, Doc: "A protocol's name or number; by default any."},
+						{Name: "remote_mode", Type: resource.String, Default: "remote_ip_prefix", Allowed: []any{"remote_ip_prefix", "remote_group_id"},
+							Doc: "Which of the two properties names the other end."},
+						{Name: "remote_group_id", Type: resource.String, Lookup: "neutron.security_group",
+							Doc: "In mode remote_group_id, the group at the other end; by default this one."},
+					}, ruleProperties...)}},
+			},
+			Validate: validateGroup,
+		},
+		Unsent:    []string{"rules"},
+		FollowUps: map[string]plain.FollowUp{"rules": c.setRules},
+		Blockers: func(ctx context.Context, group value.Value) ([]string, error) {
+			ports, err := c.Ports.Own(ctx)
+			return portsThat(ports, func(port value.Value) bool {
+				return slices.Contains(port.Get("security_groups").Strings(), group.Get("id").Str())
+			}), err
+		},
+	})
+}
+
+func validateGroup(in value.Value) (problems []resource.Problem) {
+	if in.Get("name").Str() == "default" {
+		problems = plain.Problem("name", `Neutron keeps the name "default" for a group of its own`, "choose another")
+	}
+	for i, rule := range in.Get("rules").Items() {
+		problems = append(problems, plain.Within(validateRule(rule), "rules", i)...)
+	}
+	return problems
+}
+
+// inlineRules returns a group's rules in Neutron's words.
+func inlineRules(obj resource.Object) []value.Value {
+	var rules []value.Value
+	for _, rule := range obj.Inputs.Get("rules").Items() {
+		switch {
+		case rule.Get("remote_mode").Str() != "remote_group_id":
+			rule = rule.Without("remote_group_id")
+		case rule.Get("remote_group_id").IsZero():
+			rule = rule.Without("remote_ip_prefix").With("remote_group_id", value.String(obj.ID))
+		default:
+			rule = rule.Without("remote_ip_prefix")
+		}
+		entries := slices.DeleteFunc(rule.Without("remote_mode").Entries(), func(e value.Entry) bool { return value.Text(e.Value) == "" })
+		rules = append(rules, value.Map(entries...))
+	}
+	return rules
+}
+
+// openEgress is the rules that Neutron gives a new group.
+var openEgress = []value.Value{
+	value.Of(api.Fields{"direction": "egress", "ethertype": "IPv4"}),
+	value.Of(api.Fields{"direction": "egress", "ethertype": "IPv6"}),
+}
+
+// setRules adds the rules that a group lacks, and then removes those of its own
+// that are no longer wanted, so that no allowed traffic is cut off in between.
+// Its own are those with its marker, and the two that it was born with.
+func (c *Client) setRules(ctx context.Context, obj resource.Object, group value.Value) (wrote bool, err error) {
+	inline := inlineRules(obj)
+	wanted := inline
+	if !slices.ContainsFunc(inline, func(rule value.Value) bool { return rule.Get("direction").Str() == "egress" }) {
+		wanted = slices.Concat(inline, openEgress)
+	}
+	held := group.Get("security_group_rules").Items()
+	keep := map[string]bool{}
+	for i, rule := range wanted {
+		if at := slices.IndexFunc(held, sameRuleAs(rule)); at >= 0 {
+			id, marker := held[at].Get("id").Str(), Marking.Of(held[at])
+			// A rule that moves here from a resource of its own would be deleted with
+			// that resource, and Neutron allows no twin: it has to change hands.
+			if moved := i < len(inline) && marker != obj.Marker && plain.SameStack(marker, obj.Marker); !moved {
+				keep[id] = true
+				continue
+			}
+			if err := c.Rules.Delete(ctx, id); err != nil {
+				return true, err
+			}
+		}
+		wrote = true
+		if err := c.addRule(ctx, obj, rule, held, keep); err != nil {
+			return true, err
+		}
+	}
+	for _, rule := range held {
+		bornWith := rule.Get("description").IsZero() && slices.ContainsFunc(openEgress, sameRuleAs(rule))
+		ours := bornWith || obj.Marker != "" && Marking.Of(rule) == obj.Marker
+		if id := rule.Get("id").Str(); ours && !keep[id] {
+			wrote = true
+			if err := c.Rules.Delete(ctx, id); err != nil {
+				return true, err
+			}
+		}
+	}
+	return wrote, nil
+}
+
+// addRule can be repeated, since Neutron refuses a twin. The refusal names the
+// rule that is in the way, which is then one to keep.
+func (c *Client) addRule(ctx context.Context, group resource.Object, rule value.Value, held []value.Value, keep map[string]bool) error {
+	body := c.Rules.Wrap(Marking.Put(rule.With("security_group_id", value.String(group.ID)), group.Marker))
+	err := api.Insist(ctx, func() error {
+		_, err := c.Rules.Create(ctx, body)
+		return err
+	})
+	failure, ok := errors.AsType[*api.Error](err)
+	if !ok || failure.Type != "SecurityGroupRuleExists" {
+		return err
+	}
+	for _, twin := range held {
+		if id := twin.Get("id").Str(); strings.Contains(failure.Message, id) {
+			keep[id] = true
+		}
+	}
+	return nil
+}

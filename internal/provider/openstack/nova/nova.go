@@ -1,0 +1,40 @@
+// Package nova holds the compute types, and the lookups of flavors and images.
+//
+// It speaks the base version of the API, and asks for a microversion only where
+// a template uses the feature that needs it. It never uses Nova's proxies to
+// other services.
+package nova
+
+import (
+	"maps"
+
+	"anneal/internal/provider/openstack/api"
+	"anneal/internal/provider/openstack/neutron"
+	"anneal/internal/resource"
+)
+
+// The microversions, by the feature that needs each.
+const (
+	withKeyTypes        = "2.2"
+	withConsoles        = "2.8"
+	withTags            = "2.26"
+	withAllocation      = "2.37"
+	withRebuiltUserData = "2.57"
+)
+
+// Register adds the types and lookups to a catalog.
+func Register(catalog *resource.Catalog, session *api.Session) {
+	servers := api.Collection{Session: session, Service: api.Nova, Noun: "server", Path: "servers", One: "server", Many: "servers", Detailed: true}
+	keys := api.Collection{Session: session, Service: api.Nova, Noun: "key pair", Path: "os-keypairs", One: "keypair", Many: "keypairs", IDField: "name"}
+	flavors := api.Collection{Session: session, Service: api.Nova, Noun: "flavor", Path: "flavors", One: "flavor", Many: "flavors"}
+	images := api.Collection{Session: session, Service: api.Glance, Noun: "image", Path: "images", Many: "images"}
+
+	network := neutron.NewClient(session)
+	catalog.Add(&server{servers: servers, network: network, port: network.Port()}, keyPair{keys})
+	maps.Copy(catalog.Lookups, map[string]resource.Lookup{
+		"nova.server":  servers.Lookup,
+		"nova.keypair": keys.Lookup,
+		"nova.flavor":  flavors.Lookup,
+		"glance.image": images.Lookup,
+	})
+}

@@ -1,0 +1,161 @@
+package nova
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"anneal/internal/provider/openstack/api"
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+const verifyResize = "VERIFY_RESIZE"
+
+// Update takes one step for each thing that has changed. Every step starts from
+// the server as it then is, and does nothing if its work is done.
+func (s *server) Update(ctx context.Context, obj resource.Object, change resource.Change) (value.Value, error) {
+	changed := func(property string) bool { return slices.Contains(change.Properties, property) }
+	newUserData := changed("user_data") && obj.Inputs.Get("user_data_update_policy").Str() == "REBUILD"
+	// The resize is first: Nova refuses all else while an earlier one awaits its
+	// confirmation. The rebuild is last, so that the new guest boots into the rest.
+	for _, step := range []struct {
+		needed bool
+		take   func(current value.Value) error
+	}{
+		{changed("flavor"), func(current value.Value) error { return s.resize(ctx, obj, current) }},
+		{changed("name"), func(current value.Value) error { return s.rename(ctx, obj, current) }},
+		{changed("metadata"), func(current value.Value) error { return s.setMetadata(ctx, obj, current) }},
+		{changed("tags"), func(value.Value) error { return s.setTags(ctx, obj) }},
+		{changed("networks"), func(value.Value) error { return s.rewire(ctx, obj, change.Before) }},
+		{changed("image") || newUserData || changed("admin_pass"), func(current value.Value) error {
+			if newUserData || changed("image") && !uses(current, obj, "image") {
+				return s.rebuild(ctx, obj, newUserData)
+			}
+			if changed("admin_pass") {
+				return s.setPassword(ctx, obj)
+			}
+			return nil
+		}},
+	} {
+		if !step.needed {
+			continue
+		}
+		err := api.Insist(ctx, func() error {
+			current, err := s.settle(ctx, obj)
+			if err != nil {
+				return err
+			}
+			return step.take(current)
+		})
+		if err != nil {
+			return value.Null, err
+		}
+	}
+	current, err := s.settle(ctx, obj)
+	if err != nil {
+		return value.Null, err
+	}
+	return s.describe(ctx, obj, current)
+}
+
+// uses reports whether a server has the flavor, or the image, that is wanted.
+func uses(current value.Value, obj resource.Object, property string) bool {
+	return value.Equal(current.Get(property).Get("id"), obj.Inputs.Get(property))
+}
+
+func (s *server) act(ctx context.Context, obj resource.Object, action string, arguments any, microversion string) error {
+	_, err := s.servers.Do(ctx, api.Request{
+		Method: http.MethodPost, Path: []string{obj.ID, "action"}, Body: value.Of(api.Fields{action: arguments}),
+		Microversion: microversion, Once: true,
+	})
+	return err
+}
+
+func (s *server) resize(ctx context.Context, obj resource.Object, current value.Value) error {
+	current, err := s.concludeResize(ctx, obj, current)
+	if err != nil || uses(current, obj, "flavor") {
+		return err
+	}
+	if err := s.act(ctx, obj, "resize", api.Fields{"flavorRef": obj.Inputs.Get("flavor")}, ""); err != nil {
+		return err
+	}
+	if current, err = s.settle(ctx, obj); err != nil {
+		return err
+	}
+	if !uses(current, obj, "flavor") {
+		return fmt.Errorf("the server kept its flavor, most often because no host has room for the new one or its disk is smaller: "+
+			"see `openstack server event list %s`, or set flavor_update_policy to REPLACE", obj.ID)
+	}
+	_, err = s.concludeResize(ctx, obj, current)
+	return err
+}
+
+// concludeResize confirms a waiting resize to the wanted flavor, and reverts any other.
+func (s *server) concludeResize(ctx context.Context, obj resource.Object, current value.Value) (value.Value, error) {
+	if s.servers.Status(current) != verifyResize {
+		return current, nil
+	}
+	action := "revertResize"
+	if uses(current, obj, "flavor") {
+		action = "confirmResize"
+	}
+	// The state does not show a confirmation that is under way. Nova answers a
+	// second one with 400, or with 409 once the first is done.
+	err := s.act(ctx, obj, action, nil, "")
+	failure, _ := errors.AsType[*api.Error](err)
+	if err != nil && (failure == nil || failure.Status != http.StatusBadRequest && failure.Class != api.Conflict) {
+		return value.Null, err
+	}
+	return s.settleAnd(ctx, obj, func(current value.Value) string {
+		if s.servers.Status(current) == verifyResize {
+			return "the server to leave " + verifyResize
+		}
+		return ""
+	})
+}
+
+func (s *server) rename(ctx context.Context, obj resource.Object, current value.Value) error {
+	if value.Equal(current.Get("name"), nameOf(obj)) {
+		return nil
+	}
+	return s.servers.Update(ctx, obj.ID, value.Null.With("name", nameOf(obj)))
+}
+
+func (s *server) setMetadata(ctx context.Context, obj resource.Object, current value.Value) error {
+	if value.Equal(current.Get("metadata"), metadataOf(obj)) {
+		return nil
+	}
+	_, err := s.servers.Do(ctx, api.Request{Method: http.MethodPut, Path: []string{obj.ID, "metadata"}, Body: value.Null.With("metadata", metadataOf(obj))})
+	return err
+}
+
+func (s *server) setPassword(ctx context.Context, obj resource.Object) error {
+	password := obj.Inputs.Get("admin_pass")
+	if password.IsZero() {
+		return nil
+	}
+	return s.act(ctx, obj, "changePassword", api.Fields{"adminPass": password}, "")
+}
+
+// rebuild leaves the metadata, and with it the marker, as it is. Nova does not
+// show a server's user data, so a resumed change of that rebuilds once more.
+func (s *server) rebuild(ctx context.Context, obj resource.Object, newUserData bool) error {
+	arguments, microversion := withoutEmpty(api.Fields{
+		"imageRef": obj.Inputs.Get("image"), "adminPass": obj.Inputs.Get("admin_pass"),
+		"preserve_ephemeral": obj.Inputs.Get("image_update_policy").Str() == "REBUILD_PRESERVE_EPHEMERAL",
+	}), ""
+	if newUserData {
+		arguments, microversion = arguments.With("user_data", userData(obj.Inputs)), withRebuiltUserData
+	}
+	if err := s.act(ctx, obj, "rebuild", arguments, microversion); err != nil {
+		return err
+	}
+	current, err := s.settle(ctx, obj)
+	if err == nil && !uses(current, obj, "image") {
+		return fmt.Errorf("the server kept its image: see `openstack server event list %s`, or set image_update_policy to REPLACE", obj.ID)
+	}
+	return err
+}

@@ -1,0 +1,42 @@
+package octavia
+
+import (
+	"context"
+
+	"anneal/internal/provider/openstack/plain"
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+func (c *client) member() part {
+	return c.declarePart("PoolMember", plain.Type{
+		Collection: c.members, Parent: "pool",
+		Declared: resource.Schema{
+			Doc: "An address and port to which a pool passes connections.",
+			Properties: []resource.Property{
+				plain.AdminStateUp, plain.Tags(255),
+				{Name: "pool", Type: resource.String, Required: true, Lookup: "octavia.pool", Doc: "Its pool."},
+				{Name: "address", Type: resource.String, Required: true, Check: plain.CheckIP, Doc: "The address that serves."},
+				{Name: "protocol_port", Type: resource.Integer, Required: true, Check: checkPort, Doc: "The port that serves."},
+				{Name: "subnet", Type: resource.String, Lookup: "neutron.subnet", Doc: "The subnet through which it is reached; by default the load balancer's."},
+				{Name: "weight", Type: resource.Integer, Default: 1, Check: resource.Between(0, 256), OnChange: resource.Update,
+					Doc: "Its share of new connections; 0 for none."},
+				{Name: "monitor_address", Type: resource.String, Check: plain.CheckIP, Doc: "Another address for health checks."},
+				{Name: "monitor_port", Type: resource.Integer, Check: checkPort, Doc: "Another port for health checks."},
+			},
+			Attributes: []resource.Attribute{
+				{Name: "address", Doc: "The address that serves."},
+				{Name: "pool_id", Doc: "The id of its pool."},
+			},
+			Claims: func(in value.Value) []resource.Claim {
+				return plain.Claim("address", "pool member", in.Get("pool"), in.Get("address"), in.Get("protocol_port"))
+			},
+		},
+		Rename: map[string]string{"subnet": "subnet_id"},
+		Related: map[string]plain.Relation{
+			"pool_id": func(_ context.Context, obj resource.Object, _ value.Value) (value.Value, error) {
+				return obj.Inputs.Get("pool"), nil
+			},
+		},
+	})
+}
