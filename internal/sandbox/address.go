@@ -103,6 +103,12 @@ func allocate(r *request, port object, held []object) error {
 	} else {
 		err = a.byDefault()
 	}
+	// Only a router's port can do without the addresses that it derives itself.
+	for _, subnet := range keep(a.subnets, autoAddressed) {
+		if port["device_owner"] != routerInterface && lookup(a.given, "subnet_id", subnet.id()) == nil {
+			a.given = append(a.given, autoAddress(subnet, port))
+		}
+	}
 	port["fixed_ips"] = a.given
 	return err
 }
@@ -114,13 +120,13 @@ func (a *allocation) byDefault() error {
 			return a.exhausted()
 		}
 	}
-	for _, subnet := range keep(a.subnets, autoAddressed) {
-		a.given = append(a.given, autoAddress(subnet, a.port))
-	}
 	return nil
 }
 
 func (a *allocation) asRequested(wanted []object) error {
+	if _, err := set(anything)(listOf(a.port.texts("fixed_ips.ip_address"))); err != nil {
+		return badRequest("Invalid input for fixed_ips. Reason: %v.", err)
+	}
 	// Named addresses go first, so that a free choice cannot take one of them.
 	named := func(ip object) bool { return ip.has("ip_address") }
 	for _, ip := range append(keep(wanted, named), keep(wanted, func(ip object) bool { return !named(ip) })...) {

@@ -9,9 +9,8 @@ import (
 )
 
 var (
-	portNumber     = integer(1, 65535)
-	milliseconds   = integer(0, math.MaxInt32)
-	balancerFilter = map[string]string{"loadbalancer_id": "_balancer", "load_balancer_id": "_balancer"}
+	portNumber   = integer(1, 65535)
+	milliseconds = integer(0, math.MaxInt32)
 	// unsimulatedOrNull is shown as null, and refused with any other value.
 	unsimulatedOrNull = mutable(unsimulated.check, nil)
 )
@@ -43,7 +42,7 @@ var balancerType = collection{
 var listenerType = collection{
 	kind:    listeners,
 	missing: octaviaMissing("Listener"),
-	filters: balancerFilter,
+	filters: map[string]string{"loadbalancer_id": "_balancer", "load_balancer_id": "_balancer"},
 	fields: octaviaFields.and(fields{
 		"description":      mutable(shortText, ""),
 		"loadbalancer_id":  required(identifier),

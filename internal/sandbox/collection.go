@@ -14,7 +14,7 @@ import (
 type collection struct {
 	kind    kind
 	fields  fields
-	filters map[string]string // list filters that are not fields, and the path each looks at
+	filters map[string]string // list filters that look at another path than their name; "" refuses one
 
 	// create checks and completes o, which is stored afterwards.
 	create func(r *request, o object) error
@@ -121,9 +121,9 @@ func (c *collection) filter(name string, wanted []string) func(object) bool {
 	}
 	path, known := c.filters[name]
 	if _, declared := c.fields[name]; declared && !known {
-		path, known = name, true
+		path = name
 	}
-	if !known {
+	if path == "" {
 		return nil
 	}
 	return func(o object) bool {

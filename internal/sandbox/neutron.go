@@ -218,6 +218,7 @@ func (api neutronAPI) tagged(r *request) (taggable, error) {
 	return taggable{
 		tags:    o.texts("tags"),
 		check:   set(text(1, 255)),
+		readded: http.StatusCreated,
 		missing: missingAs("TagNotFound", "Tag %s could not be found."),
 		save: func(tags []string) error {
 			if _, err := api.writable(r, "update"); err != nil {

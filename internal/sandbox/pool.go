@@ -9,7 +9,7 @@ import (
 var poolType = collection{
 	kind:    pools,
 	missing: octaviaMissing("Pool"),
-	filters: balancerFilter,
+	filters: map[string]string{"loadbalancer_id": "_balancer", "load_balancer_id": "_balancer", "listener_id": ""},
 	fields: octaviaFields.and(fields{
 		"description":     mutable(shortText, ""),
 		"loadbalancer_id": fixed(identifier, absent),

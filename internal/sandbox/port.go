@@ -86,8 +86,8 @@ func updatePort(r *request, old, given, port object) error {
 		if err := allocate(r, port, old.children("fixed_ips")); err != nil {
 			return err
 		}
-		if err := checkAddressChange(r, old, port); err != nil {
-			return err
+		if isRouterInterface(r, old) && !slices.Equal(port.texts("fixed_ips.ip_address"), old.texts("fixed_ips.ip_address")) {
+			return rejected("BadRequest", "Bad port request: Changing the fixed IPs of a router port is not allowed.")
 		}
 	}
 	if !port.flag("port_security_enabled") && !given.has("security_groups") && len(port.texts("security_groups")) > 0 {
@@ -98,14 +98,6 @@ func updatePort(r *request, old, given, port object) error {
 	}
 	port["extra_dhcp_opts"] = mergeDHCPOptions(old.children("extra_dhcp_opts"), given.children("extra_dhcp_opts"))
 	return checkPortSecurity(r, port)
-}
-
-func checkAddressChange(r *request, old, port object) error {
-	addresses := port.texts("fixed_ips.ip_address")
-	if isRouterInterface(r, old) && !slices.Equal(addresses, old.texts("fixed_ips.ip_address")) {
-		return rejected("BadRequest", "Bad port request: Changing the fixed IPs of a router port is not allowed.")
-	}
-	return nil
 }
 
 // checkPortSecurity also gives address pairs the port's MAC where they have none.

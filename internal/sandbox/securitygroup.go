@@ -66,6 +66,7 @@ var ruleType = collection{
 		"revision_number":         readOnly(0),
 	}),
 	create: createRule,
+	view:   func(_ *request, _, shown object) { delete(shown, "tags") },
 	remove: func(r *request, rule object) error {
 		r.revise(groups, rule.text("security_group_id"), nil)
 		return nil
@@ -156,6 +157,9 @@ func rulePort(value any) (any, error) {
 }
 
 func remotePrefix(value any) (any, error) {
+	if value == "" {
+		return nil, nil
+	}
 	if address, err := netip.ParseAddr(textOf(value)); err == nil {
 		return netip.PrefixFrom(address, address.BitLen()).String(), nil
 	}

@@ -70,7 +70,11 @@ func build(r *request, server object, nics []object, groupIDs []string) object {
 	}
 	placed, unplugged := server.with(object{"availability_zone": zone}), r.savepoint()
 	for _, nic := range nics {
-		if _, err := plug(r, placed, nic, groupIDs); err != nil {
+		err := checkNIC(r, nic) // again, since time has passed
+		if err == nil {
+			_, err = plug(r, placed, nic, groupIDs)
+		}
+		if err != nil {
 			r.rollback(unplugged)
 			return failed(fmt.Sprintf("Build of instance %s aborted: Failed to allocate the network(s), not rescheduling. %v", server.id(), err))
 		}
@@ -163,16 +167,13 @@ func rebuild(r *request, server object) (reply, error) {
 		return reply{}, badRequest("Cannot find image for rebuild")
 	}
 	for _, err := range []error{
-		checkState(server, "rebuild", "active", "stopped", "error"),
+		checkState(server, "rebuild", "active", "stopped"),
 		checkKeyName(r, given),
 		checkMetadataQuota(given.child("metadata")),
 	} {
 		if err != nil {
 			return reply{}, err
 		}
-	}
-	if !server.has("launched_at") {
-		return reply{}, conflict("Cannot 'rebuild' instance %s while it is in launched_at None", server.id())
 	}
 	if given.flag("preserve_ephemeral") {
 		return reply{}, notSimulated("preserve_ephemeral")

@@ -25,6 +25,7 @@ func serverTags(r *request) (taggable, error) {
 	return taggable{
 		tags:    server.texts("tags"),
 		check:   serverTagList,
+		readded: http.StatusNoContent,
 		missing: func(tag string) error { return notFound("Instance %s has no tag '%s'", server.id(), tag) },
 		save: func(tags []string) error {
 			// Unlike metadata, tags may change during a task.

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"errors"
+	"net/http"
 	"slices"
 )
 
@@ -66,7 +67,7 @@ func resolveNetworks(r *request, asked any) ([]object, error) {
 		}
 	}
 	for _, nic := range nics {
-		if err := checkNIC(r, nic, badRequest); err != nil {
+		if err := checkNIC(r, nic); err != nil {
 			return nil, err
 		}
 	}
@@ -86,28 +87,34 @@ func defaultNICs(r *request) ([]object, error) {
 	return each(own, func(network object) object { return object{"uuid": network.id()} }), nil
 }
 
-// checkNIC is what Nova checks before it accepts a request. A missing network or
-// port is a 400 on create and a 404 on attach.
-func checkNIC(r *request, nic object, missing func(string, ...any) error) error {
+// checkPortFree refuses a port that a server cannot take. A missing one is a 400
+// on create and a 404 on attach.
+func checkPortFree(r *request, id string, missing func(string, ...any) error) error {
+	switch port := r.own(ports, id); {
+	case port == nil:
+		return missing("Port id %s could not be found.", id)
+	case port.text("device_id") != "":
+		return conflict("Port %s is still in use.", id)
+	case len(port.children("fixed_ips")) == 0:
+		return badRequest("Port %s requires a FixedIP in order to be used.", id)
+	}
+	return nil
+}
+
+// checkNIC is what Nova checks before it accepts a new server.
+func checkNIC(r *request, nic object) error {
 	if id := nic.text("port"); id != "" {
-		switch port := r.own(ports, id); {
-		case nic.has("fixed_ip"):
+		if nic.has("fixed_ip") {
 			return badRequest("Specified Fixed IP '%s' cannot be used with port '%s': the two cannot be specified together.", nic["fixed_ip"], id)
-		case port == nil:
-			return missing("Port id %s could not be found.", id)
-		case port.text("device_id") != "":
-			return conflict("Port %s is still in use.", id)
-		case len(port.children("fixed_ips")) == 0:
-			return badRequest("Port %s requires a FixedIP in order to be used.", id)
 		}
-		return nil
+		return checkPortFree(r, id, badRequest)
 	}
 	id := nic.text("uuid")
 	switch {
 	case id == "":
 		return badRequest("Bad network format: missing 'uuid'")
 	case !r.sees(r.get(networks, id)):
-		return missing("Network %s could not be found.", id)
+		return badRequest("Network %s could not be found.", id)
 	case r.count(subnets, "network_id", id) == 0:
 		return badRequest("Network %s requires a subnet in order to boot instances on.", id)
 	}
@@ -120,9 +127,6 @@ func checkNIC(r *request, nic object, missing func(string, ...any) error) error 
 // plug binds the port of a NIC request to a server, making the port if there is
 // none. The security groups apply only to a port that it makes.
 func plug(r *request, server, nic object, groupIDs []string) (object, error) {
-	if err := checkNIC(r, nic, notFound); err != nil {
-		return nil, err
-	}
 	position := 0
 	if attached := portsOf(r, server); len(attached) > 0 {
 		position = attached[len(attached)-1].number("_position") + 1
@@ -188,14 +192,28 @@ func attachInterface(r *request, server object) (reply, error) {
 	if err := checkState(server, "attach_interface", "active", "stopped"); err != nil {
 		return reply{}, err
 	}
+	if nic.has("port") {
+		if err := checkPortFree(r, nic.text("port"), notFound); err != nil {
+			return reply{}, err
+		}
+	}
 	port, err := plug(r, server, nic, nil)
-	if f, refused := errors.AsType[*fault](err); refused && f.class == "OverQuota" {
-		return reply{}, forbidden("Maximum number of ports exceeded")
+	if f, refused := errors.AsType[*fault](err); refused {
+		return reply{}, attachFailure(f, nic)
 	}
-	if err != nil {
-		return reply{}, err
+	return reply{http.StatusOK, object{"interfaceAttachment": showInterface(port)}}, err
+}
+
+// attachFailure is what Nova makes of Neutron's refusal to make a port. Most of
+// them it does not expect, even those that are the client's mistake.
+func attachFailure(f *fault, nic object) error {
+	switch {
+	case f.class == "IpAddressAlreadyAllocated":
+		return conflict("Fixed IP %s is already in use.", nic["fixed_ip"])
+	case f.status == http.StatusForbidden:
+		return f
 	}
-	return replyOK(object{"interfaceAttachment": showInterface(port)})
+	return refuse(http.StatusInternalServerError, "", "Unexpected API Error. %s", f.message)
 }
 
 func attachmentRequest(r *request) (object, error) {

@@ -1,14 +1,14 @@
 package sandbox
 
 import (
-	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 )
 
 var (
 	ipv6Mode  = oneOf("slaac", "dhcpv6-stateful", "dhcpv6-stateless")
-	routeList = emptyIfNull(set(record(fields{"destination": required(cidr), "nexthop": required(ipAddress)})))
+	routeList = emptyIfNull(set(record(fields{"destination": required(networkCIDR), "nexthop": required(ipAddress)})))
 )
 
 var subnetType = collection{
@@ -46,9 +46,18 @@ var subnetType = collection{
 
 func ipVersion(value any) (any, error) {
 	if version := textOf(value); version != "4" && version != "6" {
-		return nil, errors.New(version + " is not in valid_values")
+		return nil, fmt.Errorf("%s is not in valid_values", version)
 	}
 	return integer(4, 6)(value)
+}
+
+// networkCIDR refuses a prefix that has host bits set.
+func networkCIDR(value any) (any, error) {
+	prefix, err := cidr(value)
+	if given, _ := netip.ParsePrefix(textOf(value)); err == nil && given != given.Masked() {
+		return nil, fmt.Errorf("'%v' is not a recognized CIDR, '%v' is recommended", value, prefix)
+	}
+	return prefix, err
 }
 
 func subnetCIDR(value any) (any, error) {
@@ -126,6 +135,8 @@ func checkSubnet(subnet object) error {
 		return invalidInput("Multicast and loopback IP subnets are not supported if enable_dhcp is True")
 	case version == 4 && prefix.Contains(gateway) && !hostsOf(prefix).contains(gateway):
 		return invalidInput("Gateway is not valid on subnet")
+	case version == 4 && prefix.Bits() == 31 && gateway == prefix.Addr().Next():
+		return clash("IpamValueInvalid", "Gateway IP %s cannot be allocated in CIDR %s", gateway, prefix)
 	case len(subnet.texts("dns_nameservers")) > 5:
 		return rejected("DNSNameServersExhausted", "Unable to complete operation for %s. The number of DNS nameservers exceeds the limit 5.", subnet.id())
 	case len(subnet.children("host_routes")) > 20:

@@ -11,6 +11,7 @@ type taggable struct {
 	check   check // of the whole list
 	save    func(tags []string) error
 	missing func(tag string) error
+	readded int // the status of adding a tag that is there already
 }
 
 func (t taggable) replace(tags any) ([]string, error) {
@@ -53,6 +54,9 @@ func (c *Cloud) handleTags(s *service, path string, load func(*request) (taggabl
 	handle(http.MethodGet, "/tags/{tag}", func(*request, taggable, string) (reply, error) { return done, nil })
 	handle(http.MethodPut, "/tags/{tag}", func(_ *request, t taggable, tag string) (reply, error) {
 		_, err := t.replace(listOf(append(without(t.tags, tag), tag)))
+		if slices.Contains(t.tags, tag) {
+			return reply{status: t.readded}, err
+		}
 		return reply{status: http.StatusCreated}, err
 	})
 	handle(http.MethodDelete, "/tags/{tag}", func(_ *request, t taggable, tag string) (reply, error) {
