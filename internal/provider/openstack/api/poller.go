@@ -44,6 +44,11 @@ func (c Collection) Await(ctx context.Context, id string, pending func(object va
 	}
 }
 
+// Observe is Get for many callers at once, who then share a request.
+func (c Collection) Observe(ctx context.Context, id string) (value.Value, error) {
+	return c.Await(ctx, id, func(value.Value) string { return "" })
+}
+
 // poller serves all who watch one collection, in rounds of one list call each.
 type poller struct {
 	collection Collection

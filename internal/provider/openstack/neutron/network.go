@@ -32,7 +32,7 @@ func (c *Client) network() *plain.Type {
 				{Name: "port_security_enabled", Doc: "Whether its new ports filter traffic."},
 				{Name: "qos_policy_id", ChangesWith: []string{"qos_policy", plain.ValueSpecs}, Doc: "The id of its QoS policy."},
 				{Name: "l2_adjacency", Doc: "Whether all its ports share one layer 2 domain."},
-				{Name: "segments", OnDemand: true, ChangesWith: bySpecs, Doc: "Its segments, the unnamed first."},
+				{Name: "segments", ChangesWith: bySpecs, Doc: "Its segments, the unnamed first."},
 			},
 		},
 		Rename:  map[string]string{"qos_policy": "qos_policy_id"},
@@ -46,7 +46,10 @@ func (c *Client) network() *plain.Type {
 	})
 }
 
-func (c *Client) segmentsOf(ctx context.Context, obj resource.Object, _ value.Value) (value.Value, error) {
+func (c *Client) segmentsOf(ctx context.Context, obj resource.Object, network value.Value) (value.Value, error) {
+	if !network.Has("l2_adjacency") { // it comes with the extension that lists segments
+		return value.List(), nil
+	}
 	segments, err := c.segments.Where(ctx, "network_id", obj.ID)
 	// Templates take the first for the one that came with the network, which has no name.
 	slices.SortStableFunc(segments, func(a, b value.Value) int { return cmp.Compare(a.Get("name").Str(), b.Get("name").Str()) })

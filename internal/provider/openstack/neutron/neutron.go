@@ -80,7 +80,9 @@ func declare(t plain.Type) *plain.Type {
 	t.Declared.Attributes = append(t.Declared.Attributes, plain.Show)
 	if t.Declared.Property("tags") != nil { // no creating request takes them
 		t.Unsent = append(t.Unsent, "tags")
-		t.FollowUps = map[string]plain.FollowUp{"tags": setTags(t.Collection)}
+		followUps := map[string]plain.FollowUp{"tags": setTags(t.Collection)}
+		maps.Copy(followUps, t.FollowUps)
+		t.FollowUps = followUps
 	}
 	if specs := t.Declared.Property(plain.ValueSpecs); specs != nil {
 		specs.Check = checkValueSpecs(t.Declared.Properties)

@@ -68,8 +68,8 @@ func (c *Client) Port() Port {
 				{Name: "qos_policy_id", ChangesWith: []string{"qos_policy", plain.ValueSpecs}, Doc: "The id of its QoS policy."},
 				{Name: "dns_assignment", ChangesWith: append([]string{"dns_name"}, byAddress...), Doc: "The DNS name of each address."},
 				{Name: "propagate_uplink_status", Doc: "Whether it follows its physical link's state."},
-				{Name: "subnets", OnDemand: true, ChangesWith: byAddress, Doc: "The whole subnet of each address."},
-				{Name: "network", OnDemand: true, Doc: "Its whole network."},
+				{Name: "subnets", ChangesWith: byAddress, Doc: "The whole subnet of each address."},
+				{Name: "network", Doc: "Its whole network."},
 			},
 			Validate: func(in value.Value) []resource.Problem { return plain.NotBoth(in, "fixed_ips", "no_fixed_ips") },
 			Claims:   portClaims,
@@ -179,16 +179,19 @@ func (p Port) Release(ctx context.Context, obj resource.Object, claim resource.C
 
 // NetworkOf returns a port's network, as an attribute shows it.
 func (c *Client) NetworkOf(ctx context.Context, port value.Value) (value.Value, error) {
-	network, err := c.Networks.Get(ctx, port.Get("network_id").Str())
+	network, err := c.Networks.Observe(ctx, port.Get("network_id").Str())
 	return Marking.Strip(network), err
 }
 
 // SubnetsOf returns the subnet of each of a port's addresses, as an attribute shows it.
 func (c *Client) SubnetsOf(ctx context.Context, port value.Value) (value.Value, error) {
-	var ids []string
-	for _, ip := range port.Get("fixed_ips").Items() {
-		ids = append(ids, ip.Get("subnet_id").Str())
+	subnets := port.Get("fixed_ips").Items()
+	for i, ip := range subnets {
+		subnet, err := c.Subnets.Observe(ctx, ip.Get("subnet_id").Str())
+		if err != nil {
+			return value.Null, err
+		}
+		subnets[i] = Marking.Strip(subnet)
 	}
-	subnets, err := c.Subnets.GetAll(ctx, ids)
-	return value.Of(ids).Transform(func(id value.Value) value.Value { return Marking.Strip(subnets[id.Str()]) }), err
+	return value.List(subnets...), nil
 }

@@ -73,18 +73,6 @@ func securityGroups(obj resource.Object) []string {
 
 // Create makes the server's own ports, and then the server.
 func (s *server) Create(ctx context.Context, obj resource.Object) (string, error) {
-	id, err := s.boot(ctx, obj)
-	if err == nil || errors.Is(err, resource.ErrOutcomeUnknown) || !slices.ContainsFunc(nicsOf(obj.Inputs), nic.needsOwnPort) {
-		return id, err
-	}
-	// Any other error says that nothing was made, so the ports must not remain.
-	if cleanup := s.deleteOwnPorts(ctx, obj); cleanup != nil {
-		return "", fmt.Errorf("%w; ports made for the server may remain, so %w", err, resource.ErrOutcomeUnknown)
-	}
-	return "", err
-}
-
-func (s *server) boot(ctx context.Context, obj resource.Object) (string, error) {
 	// Tags are set later; a cloud that lacks them is found out while nothing is made.
 	if err := s.servers.Session.Require(ctx, api.Nova, s.collection(obj).Microversion); err != nil {
 		return "", err

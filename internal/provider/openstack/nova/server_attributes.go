@@ -2,16 +2,13 @@ package nova
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
-	"anneal/internal/source"
 	"anneal/internal/value"
 )
 
@@ -32,24 +29,25 @@ func (s *server) Read(ctx context.Context, objs []resource.Object) (map[string]r
 		id := port.Get("device_id").Str()
 		portsOf[id] = append(portsOf[id], port)
 	}
-	found := map[string]resource.Observation{}
-	for _, obj := range objs {
-		if current, ok := servers[obj.ID]; ok {
-			found[obj.ID] = resource.Observation{
-				Attributes: attributes(obj, current, portsOf[obj.ID]),
-				Broken:     value.Redact(s.fault(current), obj.Inputs),
-			}
-		}
-	}
-	return found, nil
+	return plain.ObserveAll(objs, servers, func(obj resource.Object, current value.Value) (resource.Observation, error) {
+		attributes, err := s.attributes(ctx, obj, current, portsOf[obj.ID])
+		return resource.Observation{Attributes: attributes, Broken: value.Redact(s.fault(current), obj.Inputs)}, err
+	})
 }
 
 func (s *server) describe(ctx context.Context, obj resource.Object, current value.Value) (value.Value, error) {
 	ports, err := s.attachedPorts(ctx, obj)
-	return attributes(obj, current, ports), err
+	if err != nil {
+		return value.Null, err
+	}
+	return s.attributes(ctx, obj, current, ports)
 }
 
-func attributes(obj resource.Object, current value.Value, ports []value.Value) value.Value {
+func (s *server) attributes(ctx context.Context, obj resource.Object, current value.Value, ports []value.Value) (value.Value, error) {
+	addresses, err := s.addresses(ctx, current, ports)
+	if err != nil {
+		return value.Null, err
+	}
 	networks := current.Get("addresses").Transform(func(addresses value.Value) value.Value {
 		return addresses.Transform(func(address value.Value) value.Value { return address.Get("addr") })
 	})
@@ -69,8 +67,8 @@ func attributes(obj resource.Object, current value.Value, ports []value.Value) v
 		"name": current.Get("name"), "first_address": first, "networks": alsoByID(networks, current, ports),
 		"accessIPv4": current.Get("accessIPv4"), "accessIPv6": current.Get("accessIPv6"),
 		"instance_name": current.Get("OS-EXT-SRV-ATTR:instance_name"), "tags": tags,
-		"os_collect_config": api.Fields{}, resource.Show: show,
-	})
+		"os_collect_config": api.Fields{}, "addresses": addresses, resource.Show: show,
+	}), nil
 }
 
 // networkLabel returns the name under which Nova lists a port's addresses, or "".
@@ -106,40 +104,8 @@ func alsoByID(byName, current value.Value, ports []value.Value) value.Value {
 	return value.Map(entries...)
 }
 
-// Fetch reads an OnDemand attribute, and follows the rest of the path into it.
-func (s *server) Fetch(ctx context.Context, obj resource.Object, path []value.Value) (value.Value, error) {
-	if path[0].Str() == "addresses" {
-		addresses, err := s.addresses(ctx, obj)
-		return addresses.At(path[1:]...), err
-	}
-	kinds := slices.Sorted(maps.Keys(consoleProtocols))
-	if len(path) > 1 {
-		kind := value.Text(path[1])
-		if !slices.Contains(kinds, kind) {
-			return value.Null, fmt.Errorf("there is no console of kind %s; %s", path[1], source.Suggest(kind, kinds))
-		}
-		kinds = []string{kind}
-	}
-	urls := value.Map()
-	for _, kind := range kinds {
-		url, err := s.console(ctx, obj, kind)
-		if err != nil {
-			return value.Null, err
-		}
-		urls = urls.With(kind, url)
-	}
-	return urls.At(path[1:]...), nil
-}
-
-func (s *server) addresses(ctx context.Context, obj resource.Object) (value.Value, error) {
-	current, err := s.servers.Need(ctx, obj.ID)
-	if err != nil {
-		return value.Null, err
-	}
-	ports, err := s.attachedPorts(ctx, obj)
-	if err != nil {
-		return value.Null, err
-	}
+// addresses adds to each of Nova's fixed addresses what Neutron knows of it.
+func (s *server) addresses(ctx context.Context, current value.Value, ports []value.Value) (value.Value, error) {
 	details := make([]value.Value, len(ports))
 	for i, port := range ports {
 		subnets, err := s.network.SubnetsOf(ctx, port)
@@ -162,23 +128,4 @@ func (s *server) addresses(ctx context.Context, obj resource.Object) (value.Valu
 		})
 	})
 	return alsoByID(byName, current, ports), nil
-}
-
-var consoleProtocols = map[string]string{
-	"novnc": "vnc", "xvpvnc": "vnc", "spice-html5": "spice", "rdp-html5": "rdp", "serial": "serial", "webmks": "mks",
-}
-
-// console returns a URL that lets its holder in, or null if Nova offers none of the kind.
-func (s *server) console(ctx context.Context, obj resource.Object, kind string) (value.Value, error) {
-	if err := s.servers.Session.Require(ctx, api.Nova, withConsoles); err != nil {
-		return value.Null, err
-	}
-	reply, err := s.servers.Do(ctx, api.Request{
-		Method: http.MethodPost, Path: []string{obj.ID, "remote-consoles"}, Microversion: withConsoles,
-		Body: value.Of(api.Fields{"remote_console": api.Fields{"protocol": consoleProtocols[kind], "type": kind}}),
-	})
-	if api.Is(err, api.Refused) || api.Is(err, api.Conflict) { // not offered, or not while the server is stopped
-		return value.Null, nil
-	}
-	return reply.Get("remote_console").Get("url").AsSecret(), err
 }

@@ -73,7 +73,7 @@ var serverSchema = resource.Schema{
 		{Name: "name", Doc: "Its name."},
 		{Name: "first_address", ChangesWith: byNetworks, Doc: "The first address on the network whose name sorts last."},
 		{Name: "networks", Doc: "Its addresses on each network, under both the network's name and its id."},
-		{Name: "addresses", OnDemand: true, ChangesWith: byNetworks, Doc: "As networks, with each address's port, MAC address, subnets and network."},
+		{Name: "addresses", ChangesWith: byNetworks, Doc: "As networks, with each address's port, MAC address, subnets and network."},
 		{Name: "accessIPv4", Doc: "The IPv4 address that it was labelled with, if any."},
 		{Name: "accessIPv6", Doc: "The IPv6 address that it was labelled with, if any."},
 		{Name: "instance_name", Doc: "The hypervisor's name for it, shown only to administrators."},

@@ -111,8 +111,12 @@ func (t *Type) changedFields(ctx context.Context, edit Edit) (value.Value, error
 
 // differing returns the fields that the object does not hold already.
 func differing(fields, current value.Value) value.Value {
-	return value.Map(slices.DeleteFunc(fields.Entries(), func(e value.Entry) bool {
-		held := current.Get(e.Key)
-		return value.Equal(e.Value, held) || held.IsNull() && e.Value.Kind() != value.KindBool && !e.Value.IsNumber() && e.Value.IsZero()
-	})...)
+	return value.Map(slices.DeleteFunc(fields.Entries(), func(e value.Entry) bool { return holds(current.Get(e.Key), e.Value) })...)
+}
+
+// holds reports whether a field is surely as wanted. A map to which the service
+// has added keys is not: one of them may be a key that the template has dropped.
+func holds(held, wanted value.Value) bool {
+	empty := wanted.IsZero() && wanted.Kind() != value.KindBool && !wanted.IsNumber()
+	return value.Equal(held, wanted) || empty && held.IsNull()
 }

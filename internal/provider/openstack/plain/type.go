@@ -7,8 +7,12 @@ package plain
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/resource"
@@ -39,8 +43,8 @@ type Type struct {
 	// FollowUps are the further calls that some properties need, by property.
 	FollowUps map[string]FollowUp
 
-	// Related computes the attributes that are not fields of the object. One that
-	// makes a request is declared OnDemand.
+	// Related computes the attributes that are not fields of the object. Many run
+	// at once, so one that needs another object gets it with Collection.Observe.
 	Related map[string]Relation
 
 	// Queue runs a write when it is the object's turn.
@@ -208,21 +212,41 @@ func (t *Type) Read(ctx context.Context, objs []resource.Object) (map[string]res
 		parent := obj.Inputs.Get(t.Parent).Str()
 		families[parent] = append(families[parent], obj)
 	}
-	observations := map[string]resource.Observation{}
+	found := map[string]value.Value{}
 	for parent, family := range families {
-		found, err := t.Collection.Under(parent).GetAll(ctx, IDs(family))
+		objects, err := t.Collection.Under(parent).GetAll(ctx, IDs(family))
 		if err != nil {
 			return nil, err
 		}
-		for _, obj := range family {
-			if current, ok := found[obj.ID]; ok {
-				attributes, err := t.attributes(ctx, obj, current)
-				if err != nil {
-					return nil, err
-				}
-				observations[obj.ID] = resource.Observation{Attributes: attributes, Broken: t.broken(current)}
-			}
+		maps.Copy(found, objects)
+	}
+	return ObserveAll(objs, found, func(obj resource.Object, current value.Value) (resource.Observation, error) {
+		attributes, err := t.attributes(ctx, obj, current)
+		return resource.Observation{Attributes: attributes, Broken: t.broken(current)}, err
+	})
+}
+
+// ObserveAll describes the objects that were found. It takes all at once, so
+// that their looks at related objects share requests.
+func ObserveAll(objs []resource.Object, found map[string]value.Value,
+	observe func(obj resource.Object, current value.Value) (resource.Observation, error),
+) (map[string]resource.Observation, error) {
+	var mu sync.Mutex
+	var group errgroup.Group
+	observations := map[string]resource.Observation{}
+	for _, obj := range objs {
+		if current, ok := found[obj.ID]; ok {
+			group.Go(func() error {
+				observation, err := observe(obj, current)
+				mu.Lock()
+				defer mu.Unlock()
+				observations[obj.ID] = observation
+				return err
+			})
 		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
 	return observations, nil
 }
@@ -236,40 +260,22 @@ func IDs(objs []resource.Object) []string {
 	return ids
 }
 
-// Fetch reads an OnDemand attribute, and follows the rest of the path into it.
-func (t *Type) Fetch(ctx context.Context, obj resource.Object, path []value.Value) (value.Value, error) {
-	current, err := t.collection(obj).Need(ctx, obj.ID)
-	if err != nil {
-		return value.Null, err
-	}
-	attribute, err := t.attribute(ctx, obj, t.Marking.Strip(current), path[0].Str())
-	return attribute.At(path[1:]...), err
-}
-
 func (t *Type) attributes(ctx context.Context, obj resource.Object, current value.Value) (value.Value, error) {
 	current = t.Marking.Strip(current)
-	var entries []value.Entry
-	for _, declared := range t.Declared.Attributes {
-		if declared.OnDemand {
-			continue
+	entries := make([]value.Entry, len(t.Declared.Attributes))
+	for i, declared := range t.Declared.Attributes {
+		attribute := current.Get(declared.Name)
+		if declared.Name == resource.Show {
+			attribute = current
+		} else if related := t.Related[declared.Name]; related != nil {
+			var err error
+			if attribute, err = related(ctx, obj, current); err != nil {
+				return value.Null, err
+			}
 		}
-		attribute, err := t.attribute(ctx, obj, current, declared.Name)
-		if err != nil {
-			return value.Null, err
-		}
-		entries = append(entries, value.Entry{Key: declared.Name, Value: attribute})
+		entries[i] = value.Entry{Key: declared.Name, Value: attribute}
 	}
 	return value.Map(entries...), nil
-}
-
-func (t *Type) attribute(ctx context.Context, obj resource.Object, current value.Value, name string) (value.Value, error) {
-	if related := t.Related[name]; related != nil {
-		return related(ctx, obj, current)
-	}
-	if name == resource.Show {
-		return current, nil
-	}
-	return current.Get(name), nil
 }
 
 // Delete removes the object and waits until it is gone.
