@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -21,9 +22,7 @@ const saveAsUTF8 = "save the file as UTF-8"
 func Parse(file string, data []byte) (*Node, Diagnostics) {
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	if err != nil {
-		at := newCursor(text)
-		at.advance(len(text))
-		return nil, Diagnostics{Errorf(Pos{file, at.line, at.column}, "this byte is not valid UTF-8").WithHint(saveAsUTF8)}
+		return nil, Diagnostics{Errorf(posAt(file, text, len(text)), "this byte is not valid UTF-8").WithHint(saveAsUTF8)}
 	}
 	if json.Valid(text) {
 		return build(file, readJSON(text))
@@ -61,34 +60,53 @@ func readYAML(text []byte) ([]*yaml.Node, error) {
 }
 
 func syntaxError(file string, text []byte, err error) Diagnostic {
+	if start := bytes.TrimSpace(text); bytes.IndexAny(start, "{/") == 0 {
+		// A brace or a // comment: it was meant as JSON. The library's message
+		// quotes the text, so only the place is kept.
+		if failure, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(any))); ok {
+			return Errorf(posAt(file, text, int(failure.Offset)-1), "invalid JSON").
+				WithHint("look for a missing comma, quote or bracket, or a comment, which JSON does not allow")
+		}
+	}
 	failure, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
 		return Errorf(Pos{File: file}, "invalid YAML: %v", err)
 	}
 	pos := Pos{file, failure.Mark.Line, failure.Mark.Column}
-	diagnostic := Errorf(pos, "invalid YAML: %s", failure.Message)
-	switch context := failure.ContextMark; {
+	switch {
 	case failure.Stage == yaml.ReaderStage:
-		at := newCursor(text)
-		at.advance(min(failure.Mark.Index, len(text)))
-		diagnostic.Pos = Pos{file, at.line, at.column}
-		return diagnostic.WithHint(saveAsUTF8 + ", without control characters")
+		return Errorf(posAt(file, text, failure.Mark.Index), "invalid YAML: %s", failure.Message).
+			WithHint(saveAsUTF8 + ", without control characters")
 	case strings.HasPrefix(failure.Message, "unknown anchor"):
 		// The library's message holds the text after the star, which may be a password.
 		return Errorf(pos, "this alias has no anchor above it").WithHint("quote text that starts with *")
-	case indentedWithTab(text, pos.Line):
-		return diagnostic.WithHint("this line is indented with a tab; YAML needs spaces")
-	case failure.ContextMsg != "" && context.Line > 0 && context.Line != pos.Line:
-		return diagnostic.WithHint(failure.ContextMsg + " that starts at " + context.String())
 	}
-	return diagnostic
+	return Errorf(pos, "invalid YAML: %s", failure.Message).WithHint(likelyCause(text, failure))
 }
 
-func indentedWithTab(text []byte, number int) bool {
-	for line := range bytes.Lines(text) {
-		if number--; number == 0 {
-			return bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t"))
+// likelyCause names what an editor hides or a paste brings along. The parser
+// often notices a line late.
+func likelyCause(text []byte, failure *yaml.LoadError) string {
+	number := 0
+	for line := range strings.Lines(string(text)) {
+		switch number++; {
+		case number != failure.Mark.Line && number != failure.Mark.Line-1 && number != failure.ContextMark.Line:
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Sprintf("line %d is indented with a tab; YAML needs spaces", number)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf("line %d has a no-break space; retype it as a plain one", number)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("line %d is a Markdown fence; remove it", number)
 		}
 	}
-	return false
+	if start := failure.ContextMark; start.Line > 0 && start.Line != failure.Mark.Line {
+		return failure.ContextMsg + " that starts at " + start.String()
+	}
+	return ""
+}
+
+func posAt(file string, text []byte, offset int) Pos {
+	at := newCursor(text)
+	at.advance(max(0, min(offset, len(text))))
+	return Pos{file, at.line, at.column}
 }
