@@ -13,6 +13,7 @@ import (
 // where it is nested.
 type document struct {
 	path       string
+	top        bool // only the top template is given parameters
 	root       *source.Node
 	version    version
 	conditions map[string]expr
@@ -58,6 +59,7 @@ var (
 func (c *compiler) compileDocument(path string, root *source.Node, given settings) *document {
 	d := &builder{compiler: c, document: &document{
 		path:           path,
+		top:            given != nil,
 		root:           root,
 		version:        c.readVersion(root.Get(versionKey)),
 		parameterNames: namesOf(root.Get("parameters")),

@@ -140,10 +140,12 @@ func (d *builder) warnOfMisspelling(site callSite) {
 	}
 }
 
+// refused compiles a function that Heat has and anneal lacks. It is an error in
+// any branch, since which one is taken may only be known after changes are made.
 func refused(hint string) compileFunc {
 	return func(d *builder, site callSite) expr {
-		d.expr(site.args) // for the files that it names
-		return site.broken(mistakef(hint, "this function is not supported"))
+		d.report(site.diagnose(mistakef(hint, "this function is not supported")))
+		return unknown
 	}
 }
 

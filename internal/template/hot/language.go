@@ -10,18 +10,22 @@ import (
 
 func (n *nesting) Implement(resource, typeName string) (template.Implementation, error) {
 	u := use{resource, typeName}
-	switch inner, loaded := n.nested[u]; {
-	case inner != nil:
-		return template.Implementation{Nested: inner.template}, nil
-	case loaded: // Compile has said what is wrong with it
+	inner, loaded := n.nested[u]
+	if !loaded {
+		m, err := n.resolve(u)
+		if err != nil || m.path == "" {
+			return template.Implementation{Type: m.typeName}, err
+		}
+		// A group within a group asks under a name that the template does not have.
+		if inner, loaded = n.loaded[nestingKey{m.path, m.registry.identity()}]; !loaded {
+			return template.Implementation{}, mistakef("write the file's name after type:, or map a type name to it in resource_registry",
+				"the template %s was not loaded, because its name is computed", m.path)
+		}
+	}
+	if inner == nil { // Compile has said what is wrong with it
 		return template.Implementation{Type: brokenType}, nil
 	}
-	m, err := n.resolve(u)
-	if err == nil && m.path != "" {
-		err = mistakef("write the file's name after type:, or map a type name to it in resource_registry",
-			"the template %s was not loaded, because its name is computed", m.path)
-	}
-	return template.Implementation{Type: m.typeName}, err
+	return template.Implementation{Nested: inner.template}, nil
 }
 
 func (n *nesting) Reference(inner template.Scope) value.Value {

@@ -19,35 +19,27 @@ type nesting struct {
 	*document
 	registry registry
 	template *template.Template
-	types    map[string]string // each resource's own, as written
-	nested   map[use]*nesting  // nil for a file that is broken
+	types    map[string]string       // each resource's own, as written
+	nested   map[use]*nesting        // nil for a file that is broken
+	loaded   map[nestingKey]*nesting // the same, by what a use resolves to
 }
 
 // use is a type name written in a resource: its own type, or its members'.
 type use struct{ resource, typeName string }
 
-type nestingKey struct {
-	document *document
-	registry string
-}
+type nestingKey struct{ path, registry string }
 
 // nest returns a document's nesting, with all the templates that it may nest.
 func (c *compiler) nest(doc *document, r registry) *nesting {
-	key := nestingKey{doc, r.identity()}
-	if n, ok := c.nestings[key]; ok {
-		return n
-	}
-	if len(c.nestings) >= maxNestings {
-		c.report(source.Errorf(source.Pos{}, "the templates nest each other in more than the limit of %d ways", maxNestings))
-		return nil
-	}
-	n := &nesting{document: doc, registry: r, types: map[string]string{}, nested: map[use]*nesting{}}
+	n := &nesting{document: doc, registry: r, types: map[string]string{}, nested: map[use]*nesting{}, loaded: map[nestingKey]*nesting{}}
 	n.template = &template.Template{
 		Description: prose(doc.root.Get("description")),
 		Parameters:  doc.parameters, Resources: doc.resources, Outputs: doc.outputs,
 		Language: n,
 	}
-	c.nestings[key] = n
+	if !doc.top {
+		c.nestings[nestingKey{doc.path, r.identity()}] = n
+	}
 	for i, resource := range doc.resources {
 		n.types[resource.Name] = resource.Type
 		if err := c.load(n, use{resource.Name, resource.Type}, resource.TypePos); err != nil {
@@ -68,18 +60,27 @@ func (c *compiler) load(n *nesting, u use, at source.Pos) error {
 	if err != nil || m.path == "" {
 		return err
 	}
-	doc, done := c.documents[m.path]
-	if !done {
-		if root := c.templateRoot(m.path, cmp.Or(m.namedAt, at)); root != nil {
-			doc = c.compileDocument(m.path, root, nil)
-			c.documents[m.path] = doc
+	key := nestingKey{m.path, m.registry.identity()}
+	inner, done := c.nestings[key]
+	switch doc := c.nestedDocument(m.path, cmp.Or(m.namedAt, at)); {
+	case done || doc == nil:
+	case len(c.nestings) >= maxNestings:
+		c.report(source.Errorf(source.Pos{}, "the templates nest each other in more than the limit of %d ways", maxNestings))
+	default:
+		inner = c.nest(doc, m.registry)
+	}
+	n.nested[u], n.loaded[key] = inner, inner
+	return nil
+}
+
+// nestedDocument compiles a file once, and returns nil if it is no template.
+func (c *compiler) nestedDocument(path string, namedAt source.Pos) *document {
+	if c.documents[path] == nil {
+		if root := c.templateRoot(path, namedAt); root != nil {
+			c.documents[path] = c.compileDocument(path, root, nil)
 		}
 	}
-	n.nested[u] = nil
-	if doc != nil {
-		n.nested[u] = c.nest(doc, m.registry)
-	}
-	return nil
+	return c.documents[path]
 }
 
 // meaning is a provider's type, or a file and the registry inside it.

@@ -40,7 +40,7 @@ func (d *builder) parameter(pair source.Pair, given settings) *template.Paramete
 	override, overridden := d.environment.defaults[p.Name]
 	if written := node.Get("default"); written != nil {
 		p.Default, p.DefaultAt = written.Value(), written.Pos
-		d.checkDefault(p, s, given != nil && p.Given.IsNull() && !overridden)
+		d.checkDefault(p, s, d.top && p.Given.IsNull() && !overridden)
 	}
 	if overridden {
 		p.Default, p.DefaultAt = override.value, override.pos

@@ -154,7 +154,6 @@ func facade(metadata, updatePolicy, deletionPolicy string) compileFunc {
 			return value.Null, err
 		}
 		outer, nested := scope.Facade()
-		_, blind := scope.(*blindScope)
 		switch {
 		case !nested:
 			return value.Null, errors.New("this template is not nested in another")
@@ -162,8 +161,6 @@ func facade(metadata, updatePolicy, deletionPolicy string) compileFunc {
 			return orEmptyMap(outer.Metadata), nil
 		case name.Str() == updatePolicy:
 			return orEmptyMap(outer.UpdatePolicy), nil
-		case blind:
-			return value.Unknown(), nil
 		case outer.Retain:
 			return value.String("Retain"), nil
 		}
