@@ -149,6 +149,7 @@ func (j *Journal) Log(e Event) {
 // End commits the stack's outcome. Of a deleted stack it keeps only what is
 // needed to look for its Lost objects.
 func (j *Journal) End(ctx context.Context, stack *Stack) error {
+	stack.UpdatedAt = time.Now()
 	j.enqueue(nil, `UPDATE stacks SET outcome = ?2, reason = ?3 WHERE key = ?1`, stack.Outcome, stack.Reason)
 	switch {
 	case stack.Deleted():

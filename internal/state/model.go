@@ -15,8 +15,6 @@ type Scope struct {
 	Region   string `json:"region"`
 }
 
-func (s Scope) String() string { return s.Provider + " project " + s.Project + " in " + s.Region }
-
 // Action is something done to a stack or a resource.
 type Action string
 
@@ -120,8 +118,8 @@ type Object struct {
 	CreatedAt time.Time
 }
 
-// Status says in Heat's words what last happened to the object.
-func (o *Object) Status() string {
+// Progress says what last happened to the object.
+func (o *Object) Progress() (Action, Outcome) {
 	action, outcome := Create, Complete
 	switch {
 	case o.Phase == Deleting:
@@ -136,7 +134,7 @@ func (o *Object) Status() string {
 	if o.Fault != "" {
 		outcome = Failed
 	}
-	return Status(action, outcome)
+	return action, outcome
 }
 
 // Event is one thing that happened. With no address it is about the stack itself.

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"anneal/internal/cli/view"
+	"anneal/internal/engine"
+	"anneal/internal/state"
+)
+
+// approve shows a plan and asks, unless there is nothing to ask about.
+func (op *operation) approve(ctx context.Context, plan *engine.Plan) error {
+	op.plan = plan
+	view.Diagnostics(op.stderr, plan.Warnings)
+	if !op.json {
+		view.Plan(op.stdout, plan)
+	}
+	harmless := len(plan.Changes)+len(plan.Undecided) == 0 && !plan.Redefined && plan.Action != state.Delete
+	if op.yes || harmless {
+		return nil
+	}
+	if !isTerminal(os.Stdin) {
+		return errors.New("there is no terminal to ask on, so nothing was changed; add --yes to go ahead")
+	}
+	if op.json || !isTerminal(os.Stdout) {
+		view.Plan(op.stderr, plan) // nobody is asked to approve what they cannot see
+	}
+
+	fmt.Fprint(op.stderr, "\nGo ahead? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // the end of input is a no
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+		fmt.Fprintln(op.stderr)
+	}
+	view.Note(op.stderr, "Nothing was changed.")
+	return exitCode(1)
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// observe shows an event, in a view that starts with the first.
+func (op *operation) observe(event state.Event) {
+	if op.progress == nil {
+		switch {
+		case op.json:
+			op.progress = view.JSONLines(os.Stderr)
+		case isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && len(op.plan.Changes) > 0:
+			op.progress = view.Live(os.Stderr, op.plan)
+		default:
+			op.progress = view.Lines(op.stderr, op.plan.Stack)
+		}
+		op.interrupts.progress.Store(&op.progress)
+	}
+	op.progress.Observe(event)
+}

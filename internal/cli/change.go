@@ -1,0 +1,212 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+
+	"anneal/internal/cli/view"
+	"anneal/internal/engine"
+	"anneal/internal/state"
+)
+
+// operation is what plan, up and down have in common.
+type operation struct {
+	*app
+	definition definitionFlags
+	timeout    time.Duration
+	yes        bool
+
+	plan     *engine.Plan
+	progress view.Progress
+}
+
+func (a *app) newOperation(cmd *cobra.Command) *operation {
+	op := &operation{app: a}
+	cmd.Args, cmd.ValidArgsFunction = takes(1, 1), a.completeStack
+	cmd.Flags().DurationVar(&op.timeout, "timeout", time.Hour, "give up after this long, such as 90s or 20m")
+	return op
+}
+
+// start checks the flags and connects.
+func (op *operation) start(ctx context.Context, name string, access access) (*engine.Engine, engine.Request, error) {
+	request := engine.Request{Stack: name, Define: op.definition.define, Timeout: op.timeout, Observe: op.observe}
+	request.Approve = func(plan *engine.Plan) error { return op.approve(ctx, plan) }
+	if op.timeout <= 0 {
+		return nil, request, errors.New("--timeout must be above zero")
+	}
+	if err := op.definition.check(); err != nil {
+		return nil, request, err
+	}
+	login, cancel := context.WithTimeout(ctx, op.timeout)
+	defer cancel()
+	e, err := op.newEngine(login, access)
+	if err != nil && op.definition.template != "" {
+		// With no cloud there are still mistakes to find.
+		if diagnostics := validate(ctx, &op.definition); diagnostics.HasErrors() {
+			view.Diagnostics(op.stderr, diagnostics)
+		}
+	}
+	return e, request, err
+}
+
+func (a *app) planCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan NAME [-t FILE]",
+		Short: "Show what up would change",
+		Long: `Read the cloud and show what up would change, down to every nested stack and
+group member. Nothing is written. Without -t the stored template is used.`,
+		Example: `  anneal plan web -t stack.yaml -e env.yaml
+  anneal plan web -p count=5 --detailed-exitcode`,
+	}
+	op := a.newOperation(cmd)
+	op.definition.register(cmd)
+	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if there are changes")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		e, request, err := op.start(cmd.Context(), args[0], toRead)
+		if err != nil {
+			return err
+		}
+		plan, err := e.Plan(cmd.Context(), request)
+		if err != nil {
+			return err
+		}
+		view.Diagnostics(a.stderr, plan.Warnings)
+		err = a.report(plan, func(w io.Writer) { view.Plan(w, plan) })
+		if err == nil && *detailed && len(plan.Changes)+len(plan.Undecided) > 0 {
+			return exitCode(2)
+		}
+		return err
+	}
+	return cmd
+}
+
+func (a *app) upCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "up NAME [-t FILE]",
+		Short: "Create or update a stack, or finish doing so",
+		Long: `Show the plan, ask, and carry it out. With -t, the command line is the stack's
+whole definition. Without it the stored one is used, with any -p on top.
+
+Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
+		Example: `  anneal up web -t stack.yaml -e env.yaml -p flavor=m1.small
+  anneal up web -p count=5 --yes --rollback`,
+	}
+	op := a.newOperation(cmd)
+	op.definition.register(cmd)
+	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
+	rollback := cmd.Flags().Bool("rollback", false, "if the run fails, return to the last good definition")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		e, request, err := op.start(ctx, args[0], toWrite)
+		if err != nil {
+			return err
+		}
+		request.Rollback = *rollback
+		stack, err := e.Up(ctx, request)
+		if err := op.finish(err, "up", args[0]); err != nil {
+			return err
+		}
+		report, err := describeStack(ctx, e.Store, stack)
+		if err != nil {
+			return err
+		}
+		return a.report(outcome{report, op.plan.Changes}, func(w io.Writer) { view.Outputs(w, stack.Name, stack.Outputs) })
+	}
+	return cmd
+}
+
+// outcome is the JSON result of up and down.
+type outcome struct {
+	view.StackReport
+	Changes []engine.Change `json:"changes"`
+}
+
+func (a *app) downCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "down NAME",
+		Short: "Delete a stack",
+		Long: `Show what would be deleted, ask, and delete it. Resources with the deletion_policy
+Retain stay in the cloud. It needs no template, and a stack that is gone already
+is a success.`,
+		Example: "  anneal down web --yes",
+	}
+	op := a.newOperation(cmd)
+	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, name := cmd.Context(), args[0]
+		e, request, err := op.start(ctx, name, toWrite)
+		if err != nil {
+			return err
+		}
+		op.plan = &engine.Plan{Changes: []engine.Change{}}
+		if err = e.Down(ctx, request); errors.Is(err, engine.ErrNoSuchStack) {
+			err = a.nothingToDelete(ctx, e, name)
+		}
+		if err := op.finish(err, "down", name); err != nil {
+			return err
+		}
+		gone := &state.Stack{Name: name, Scope: e.Scope, Action: state.Delete, Outcome: state.Complete}
+		return a.report(outcome{view.NewStackReport(gone, nil), op.plan.Changes}, func(io.Writer) {})
+	}
+	return cmd
+}
+
+// nothingToDelete fails only if the stack is there, but for other credentials.
+func (a *app) nothingToDelete(ctx context.Context, e *engine.Engine, name string) error {
+	stacks, err := e.Store.Stacks(ctx)
+	if err != nil {
+		return err
+	}
+	for _, stack := range stacks {
+		if stack.Name == name {
+			return fmt.Errorf("there is no stack %s in %s; the one of that name is in %s", name, view.Scope(e.Scope), view.Scope(stack.Scope))
+		}
+	}
+	view.Note(a.stderr, fmt.Sprintf("Nothing to delete: %v", noSuchStack(name, stacks)))
+	return nil
+}
+
+// finish ends the progress view, and says how to go on from a run that did not complete.
+func (op *operation) finish(err error, command, name string) error {
+	if op.progress != nil {
+		op.interrupts.progress.Store(nil)
+		op.progress.Close()
+	}
+	failure, ran := errors.AsType[*engine.RunError](err)
+	if !ran {
+		return err
+	}
+	target := name + op.sameTarget()
+	advice := fmt.Sprintf("Run `anneal %s %s` to go on.", command, target)
+	switch {
+	case failure.RolledBack:
+		advice = "The run was rolled back."
+	case command == "up" && !failure.Interrupted:
+		advice = fmt.Sprintf("What was built is kept. Fix the cause and run up again, or remove it all with `anneal down %s`.", target)
+	}
+	if !failure.Interrupted {
+		view.Error(op.stderr, failure)
+	}
+	view.Note(op.stderr, advice)
+	return exitCode(1)
+}
+
+// sameTarget returns the flags that a later command needs to reach the same stack.
+func (a *app) sameTarget() (flags string) {
+	if a.sandbox {
+		flags += " --sandbox"
+	}
+	if a.cloudName != "" {
+		flags += " --os-cloud " + shellescape.Quote(a.cloudName)
+	}
+	if a.statePath != "" {
+		flags += " --state " + shellescape.Quote(a.statePath)
+	}
+	return flags
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"anneal/internal/cli/view"
+	"anneal/internal/source"
+	"anneal/internal/state"
+)
+
+// stacks returns the stored stacks: with --sandbox the sandbox's, and otherwise all.
+func (a *app) stacks(ctx context.Context) (*state.Store, []*state.Stack, error) {
+	store, err := a.openState(ctx, toRead)
+	if err != nil {
+		return nil, nil, err
+	}
+	stacks, err := store.Stacks(ctx)
+	return store, slices.DeleteFunc(stacks, func(s *state.Stack) bool { return a.sandbox && !inSandbox(s) }), err
+}
+
+func inSandbox(stack *state.Stack) bool { return stack.Scope.Provider == sandboxProvider }
+
+// findStack returns the named stack. It logs in only to choose between projects or regions.
+func (a *app) findStack(ctx context.Context, name string) (*state.Store, *state.Stack, error) {
+	store, all, err := a.stacks(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	named := slices.DeleteFunc(slices.Clone(all), func(s *state.Stack) bool { return s.Name != name })
+	if !a.sandbox && (len(named) > 1 || a.cloudName != "") {
+		named = slices.DeleteFunc(named, inSandbox)
+	}
+	switch len(named) {
+	case 0:
+		return nil, nil, noSuchStack(name, all)
+	case 1:
+		if inSandbox(named[0]) && !a.sandbox {
+			view.Note(a.stderr, "This stack is in the sandbox, a simulated OpenStack.")
+		}
+		return store, named[0], nil
+	}
+
+	_, scope, err := a.connect(ctx)
+	var places []string
+	for _, stack := range named {
+		if err == nil && stack.Scope == scope {
+			return store, stack, nil
+		}
+		places = append(places, view.Scope(stack.Scope))
+	}
+	if err == nil {
+		err = fmt.Errorf("these are for %s", view.Scope(scope))
+	}
+	return nil, nil, fmt.Errorf("there is a stack %s in %s; credentials choose between them, but: %w", name, strings.Join(places, " and in "), err)
+}
+
+func noSuchStack(name string, stacks []*state.Stack) error {
+	names := slices.DeleteFunc(stackNames(stacks), func(other string) bool { return other == name })
+	return withHint(fmt.Sprintf("there is no stack %q", name), source.Suggest(name, names))
+}
+
+func withHint(message, hint string) error {
+	if hint == "" {
+		return errors.New(message)
+	}
+	return fmt.Errorf("%s; %s", message, hint)
+}
+
+func stackNames(stacks []*state.Stack) []string {
+	names := make([]string, len(stacks))
+	for i, stack := range stacks {
+		names[i] = stack.Name
+	}
+	return slices.Compact(names)
+}
+
+// completeStack completes a stack's name, and after it the name of an output.
+func (a *app) completeStack(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	_, stacks, _ := a.stacks(cmd.Context()) // with no state there is nothing to offer
+	if len(args) == 0 {
+		return stackNames(stacks), cobra.ShellCompDirectiveNoFileComp
+	}
+	var keys []string
+	for _, stack := range stacks {
+		if cmd.Name() == "output" && len(args) == 1 && stack.Name == args[0] {
+			keys = append(keys, stack.Outputs.Keys()...)
+		}
+	}
+	return keys, cobra.ShellCompDirectiveNoFileComp
+}

@@ -1,0 +1,135 @@
+// Package cli is anneal's command line: flags in, engine calls, and results out.
+// Results go to standard output; progress, warnings and errors to standard error.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/colorprofile"
+	"github.com/spf13/cobra"
+
+	"anneal/internal/cli/view"
+	"anneal/internal/source"
+)
+
+// app is one run of the program.
+type app struct {
+	stdout, stderr io.Writer // they drop colours that the destination cannot show
+
+	statePath string
+	cloudName string
+	sandbox   bool
+	json      bool
+
+	interrupts *interrupts
+	closers    []func() error
+}
+
+// exitCode ends the program with nothing more to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// Main runs a command line and returns its exit code.
+func Main(args []string) int {
+	a := &app{stdout: colorprofile.NewWriter(os.Stdout, os.Environ()), stderr: colorprofile.NewWriter(os.Stderr, os.Environ())}
+	ctx, interrupts := watchInterrupts(context.Background(), a.stderr)
+	a.interrupts = interrupts
+
+	root := a.rootCommand()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	for _, closer := range slices.Backward(a.closers) {
+		err = errors.Join(err, closer())
+	}
+
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if diagnostics, ok := errors.AsType[source.Diagnostics](err); ok {
+		view.Diagnostics(a.stderr, diagnostics)
+	} else if err != nil {
+		view.Error(a.stderr, err)
+	}
+	if err != nil {
+		return 1
+	}
+	return 0
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "anneal",
+		Short: "Run Heat templates directly against OpenStack",
+		Long: `anneal shows what a Heat template would change, and changes it by calling
+OpenStack itself. If a run fails or is killed, running it again finishes the job.`,
+		Example: `  anneal up demo -t stack.yaml --sandbox     try a template with no cloud
+  anneal up web -t stack.yaml --os-cloud lab  build it for real`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			if a.sandbox && cmd.Name() != cobra.ShellCompRequestCmd {
+				view.Note(a.stderr, "Using the sandbox, a simulated OpenStack. No real cloud is touched.")
+			}
+		},
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.statePath, "state", "", "the state `file` (default $ANNEAL_STATE, or one in your state directory)")
+	flags.StringVar(&a.cloudName, "os-cloud", "", "the `name` of a cloud in clouds.yaml (default $OS_CLOUD, or the OS_* variables)")
+	flags.BoolVar(&a.sandbox, "sandbox", false, "use the built-in simulated OpenStack")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+	root.MarkFlagsMutuallyExclusive("os-cloud", "sandbox")
+
+	cobra.EnableCommandSorting = false
+	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.downCommand())
+	addGroup(root, "Look at stacks:", a.listCommand(), a.showCommand(), a.eventsCommand(), a.outputCommand(), a.graphCommand())
+	root.AddCommand(a.typesCommand(), a.sandboxCommand())
+	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+// takes checks the number of arguments, and shows the usage when it is wrong.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("give the stack's name: anneal %s", cmd.Use)
+		case len(args) > most && slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "=") }):
+			return fmt.Errorf("too many arguments; each parameter needs its own -p: anneal %s", cmd.Use)
+		case len(args) > most:
+			return fmt.Errorf("too many arguments: anneal %s", cmd.Use)
+		default:
+			return nil
+		}
+	}
+}
+
+// report prints a result as JSON if that was asked for, and otherwise as text.
+func (a *app) report(result any, text func(io.Writer)) error {
+	if !a.json {
+		text(a.stdout)
+		return nil
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(result)
+}

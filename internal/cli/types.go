@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"anneal/internal/cli/view"
+	"anneal/internal/source"
+)
+
+func (a *app) typesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "types [TYPE]",
+		Short: "List the resource types, or describe one",
+		Long:  "List the resource types. For one type, show its attributes and properties, and what changing each does.",
+		Example: `  anneal types
+  anneal types OS::Nova::Server`,
+		Args: takes(0, 1),
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return newCatalog(nil).Names(), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(_ *cobra.Command, args []string) error {
+			catalog := newCatalog(nil)
+			if len(args) == 0 {
+				var summaries []view.TypeSummary
+				for _, name := range catalog.Names() {
+					summaries = append(summaries, view.NewTypeSummary(name, catalog.Type(name).Schema()))
+				}
+				return a.report(summaries, func(w io.Writer) { view.Types(w, summaries) })
+			}
+			typ := catalog.Type(args[0])
+			if typ == nil {
+				return withHint(fmt.Sprintf("there is no type %q", args[0]), source.Suggest(args[0], catalog.Names()))
+			}
+			report := view.NewTypeReport(args[0], typ.Schema())
+			return a.report(report, func(w io.Writer) { view.Type(w, report) })
+		},
+	}
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"anneal/internal/cli/view"
+	"anneal/internal/engine"
+	"anneal/internal/source"
+	"anneal/internal/template/hot"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	var flags definitionFlags
+	cmd := &cobra.Command{
+		Use:   "validate -t FILE",
+		Short: "Find the mistakes in a template",
+		Long: `Check a template, its environments and all that it nests, with no cloud and no
+state. Parameters may be missing. Names of images, networks and the like are
+checked by plan.`,
+		Example: "  anneal validate -t stack.yaml -e env.yaml -p count=3",
+		Args:    takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if flags.template == "" {
+				return errors.New("give the template with -t FILE")
+			}
+			if err := flags.check(); err != nil {
+				return err
+			}
+			diagnostics := validate(cmd.Context(), &flags)
+			result := struct {
+				Valid       bool               `json:"valid"`
+				Diagnostics source.Diagnostics `json:"diagnostics"`
+			}{!diagnostics.HasErrors(), append(source.Diagnostics{}, diagnostics...)}
+
+			view.Diagnostics(a.stderr, diagnostics)
+			err := a.report(result, func(w io.Writer) {
+				if result.Valid {
+					fmt.Fprintf(w, "%s is valid.\n", flags.template)
+				}
+			})
+			if err == nil && !result.Valid {
+				return exitCode(1)
+			}
+			return err
+		},
+	}
+	flags.register(cmd)
+	return cmd
+}
+
+// validate checks flags that name a template.
+func validate(ctx context.Context, flags *definitionFlags) source.Diagnostics {
+	definition, _ := flags.define(nil) // it fails only for want of a template
+	return engine.Validate(ctx, newCatalog(nil), hot.Compile, definition)
+}

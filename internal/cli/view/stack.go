@@ -1,0 +1,128 @@
+package view
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"anneal/internal/resource"
+	"anneal/internal/state"
+	"anneal/internal/value"
+)
+
+// StackSummary is a stack's line in the list. Its JSON fields are a promise.
+type StackSummary struct {
+	Name   string `json:"name"`
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Reason string `json:"reason,omitempty"`
+	state.Scope
+	CreatedAt time.Time `json:"created_at,omitzero"`
+	UpdatedAt time.Time `json:"updated_at,omitzero"`
+}
+
+// StackReport is a whole stack, with secrets masked. Its JSON fields are a promise.
+type StackReport struct {
+	StackSummary
+	Resources []ResourceReport `json:"resources"`
+	Outputs   value.Value      `json:"outputs"`
+}
+
+// ResourceReport is one object of a stack.
+type ResourceReport struct {
+	Address resource.Address `json:"address"`
+	Type    string           `json:"type"`
+	ID      string           `json:"id"`
+	Status  string           `json:"status"`
+	Reason  string           `json:"reason,omitempty"`
+}
+
+// NewStackSummary summarises a stack.
+func NewStackSummary(stack *state.Stack) StackSummary {
+	return StackSummary{
+		Name: stack.Name, ID: stack.ID, Status: state.Status(stack.Action, stack.Outcome), Reason: stack.Reason,
+		Scope: stack.Scope, CreatedAt: stack.CreatedAt, UpdatedAt: stack.UpdatedAt,
+	}
+}
+
+// NewStackReport describes a stack and its objects.
+func NewStackReport(stack *state.Stack, objects []state.Object) StackReport {
+	report := StackReport{NewStackSummary(stack), []ResourceReport{}, value.Map(stack.Outputs.Entries()...)}
+	for _, o := range inTreeOrder(objects) {
+		action, outcome := o.Progress()
+		if outcome == state.InProgress && stack.Outcome != state.InProgress {
+			outcome = state.Interrupted
+		}
+		report.Resources = append(report.Resources, ResourceReport{o.Address, o.Type, o.ID, state.Status(action, outcome), o.Fault})
+	}
+	return report
+}
+
+// inTreeOrder sorts objects by address, less the creates that were given up.
+func inTreeOrder(objects []state.Object) []state.Object {
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o state.Object) bool { return o.Phase == state.Lost && o.ID == "" })
+	slices.SortStableFunc(objects, func(a, b state.Object) int { return a.Address.Compare(b.Address) })
+	return objects
+}
+
+// Stacks prints a list of stacks.
+func Stacks(w io.Writer, stacks []StackSummary) {
+	rows := [][]string{{"NAME", "STATUS", "UPDATED", "WHERE"}}
+	for _, stack := range stacks {
+		rows = append(rows, []string{stack.Name, stack.Status, stack.UpdatedAt.Format(time.DateTime), Scope(stack.Scope)})
+	}
+	table(w, rows)
+}
+
+// Stack prints one stack.
+func Stack(w io.Writer, stack StackReport) {
+	fmt.Fprintf(w, "%s  %s\nid %s, in %s, last run %s\n",
+		strong.Render(stack.Name), stack.Status, stack.ID, Scope(stack.Scope), stack.UpdatedAt.Format(time.DateTime))
+	if stack.Reason != "" {
+		fmt.Fprintln(w, bad.Render("reason:"), indent(inert(stack.Reason), "        "))
+	}
+	rows := [][]string{{"ADDRESS", "TYPE", "STATUS", "ID"}}
+	for _, r := range stack.Resources {
+		rows = append(rows, []string{string(r.Address), r.Type, r.Status, r.ID})
+	}
+	fmt.Fprintln(w)
+	table(w, rows)
+	Outputs(w, stack.Name, stack.Outputs)
+}
+
+// Outputs prints a stack's outputs, if it has any, with secrets masked.
+func Outputs(w io.Writer, stack string, outputs value.Value) {
+	if outputs.Len() == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\n%s\n", strong.Render("Outputs:"))
+	Values(w, "  ", outputs)
+	if outputs.HasSecret() {
+		fmt.Fprintln(w, faint.Render("`anneal output "+stack+"` shows the secret ones."))
+	}
+}
+
+// Values prints each entry of a map on a line.
+func Values(w io.Writer, margin string, values value.Value) {
+	for key, v := range values.All() {
+		fmt.Fprintf(w, "%s%s: %s\n", margin, oneLine(key), oneLine(v.String()))
+	}
+}
+
+// Bare prints one value for a script: a string exactly as it is, anything else as JSON.
+func Bare(w io.Writer, v value.Value) {
+	if v.Kind() == value.KindString && !v.IsSecret() {
+		fmt.Fprintln(w, v.Str())
+	} else {
+		fmt.Fprintln(w, v)
+	}
+}
+
+// Events prints a stack's history.
+func Events(w io.Writer, stack string, events []state.Event) {
+	steps := newTracker(stack)
+	for _, event := range events {
+		fmt.Fprintln(w, faint.Render(event.Time.Format(time.DateTime)), steps.track(event))
+	}
+}
