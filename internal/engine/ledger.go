@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"anneal/internal/resource"
 	"anneal/internal/state"
 )
@@ -25,7 +27,7 @@ type record struct {
 	ours      bool // this run made it
 
 	fate fate
-	busy sync.Mutex
+	busy *semaphore.Weighted
 }
 
 type fate uint8
@@ -61,6 +63,7 @@ func (l *ledger) add(rec *record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.mention(rec.Address)
+	rec.busy = semaphore.NewWeighted(1)
 	l.byKey[rec.Key] = rec
 	l.byAddress[rec.Address] = append(l.byAddress[rec.Address], rec)
 	if rec.ID != "" {

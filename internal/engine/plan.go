@@ -15,6 +15,9 @@ type Plan struct {
 	Action  state.Action `json:"action"`
 	Changes []Change     `json:"changes"` // in the order of their addresses
 
+	// Redefined is set if the definition differs from the stored one.
+	Redefined bool `json:"-"`
+
 	// Resets are stored parameters that would return to their defaults.
 	Resets []Diff `json:"reset_parameters,omitempty"`
 
@@ -69,7 +72,7 @@ func newDiff(name string, before, after value.Value) Diff {
 // describe writes the tree's plan.
 func (t *tree) describe() {
 	t.plan = &Plan{
-		Stack: t.stack.Name, Action: t.stack.Action, Changes: []Change{},
+		Stack: t.stack.Name, Action: t.stack.Action, Changes: []Change{}, Redefined: t.revision != nil,
 		Resets: t.resets(), Warnings: t.diagnostics.Sorted(), Containers: map[resource.Address]Container{},
 	}
 	doomed := t.doomed()

@@ -70,8 +70,10 @@ func (r *run) remove(ctx context.Context, rec *record) error {
 	if !r.ledger.decide(rec, leaving) {
 		return nil
 	}
-	rec.busy.Lock()
-	defer rec.busy.Unlock()
+	if err := rec.busy.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer rec.busy.Release(1)
 	if r.ledger.withKey(rec.Key) == nil {
 		return nil
 	}
@@ -161,8 +163,10 @@ func (t *tree) makeRoom(ctx context.Context, n *node) error {
 }
 
 func (t *tree) release(ctx context.Context, rival holder) error {
-	rival.busy.Lock()
-	defer rival.busy.Unlock()
+	if err := rival.busy.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer rival.busy.Release(1)
 	if t.ledger.withKey(rival.Key) == nil {
 		return nil
 	}

@@ -133,9 +133,21 @@ func (s *scope) dependOn(name string) (*node, error) {
 	return target, nil
 }
 
+// use is dependOn for a resource whose value is needed, so it must exist.
+func (s *scope) use(name string) (*node, error) {
+	n, err := s.dependOn(name)
+	if err == nil && n.absent {
+		return nil, &template.Mistake{
+			Message: fmt.Sprintf("resource %q does not exist, because its condition is false", name),
+			Hint:    "give this the same condition, or choose with an if",
+		}
+	}
+	return n, err
+}
+
 // Reference implements template.Scope.
 func (s *scope) Reference(name string) (value.Value, error) {
-	n, err := s.dependOn(name)
+	n, err := s.use(name)
 	if err != nil {
 		return value.Unknown(), err
 	}
@@ -144,8 +156,6 @@ func (s *scope) Reference(name string) (value.Value, error) {
 
 func (s *scope) referenceTo(n *node) value.Value {
 	switch {
-	case n.absent:
-		return value.Null
 	case n.undecided || n.form == "":
 		return value.Unknown()
 	case n.form == state.Nested:
@@ -157,7 +167,7 @@ func (s *scope) referenceTo(n *node) value.Value {
 
 // Attribute implements template.Scope.
 func (s *scope) Attribute(name string, path []value.Value) (value.Value, error) {
-	n, err := s.dependOn(name)
+	n, err := s.use(name)
 	if err != nil {
 		return value.Unknown(), err
 	}
@@ -166,8 +176,6 @@ func (s *scope) Attribute(name string, path []value.Value) (value.Value, error) 
 
 func (s *scope) attributeOf(n *node, path []value.Value) (v value.Value, err error) {
 	switch {
-	case n.absent:
-		return value.Null, nil
 	case n.form == "" || len(path) > 0 && path[0].IsUnknown():
 		return value.Unknown(), nil
 	case n.form == state.Nested:

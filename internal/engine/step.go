@@ -119,7 +119,10 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 
 // compare finds the properties whose inputs differ, or may differ in the cloud.
 func (st *step) compare(schema *resource.Schema, properties value.Value) {
-	shownBefore, shownAfter := schema.WithDefaults(st.object.Properties), schema.WithDefaults(properties)
+	// The plan shows what the template wrote, where it wrote anything.
+	defaults := schema.WithDefaults(value.Map()).Entries()
+	shownBefore := value.Map(slices.Concat(defaults, st.object.Properties.Entries())...)
+	shownAfter := value.Map(slices.Concat(defaults, properties.Entries())...)
 	for _, key := range union(st.before.Keys(), st.inputs.Keys(), st.object.Unsettled) {
 		before, after := st.before.Get(key), st.inputs.Get(key)
 		if value.Equal(before, after) && !slices.Contains(st.object.Unsettled, key) {
