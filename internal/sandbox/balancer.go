@@ -180,6 +180,9 @@ func checkListener(r *request, listener object) error {
 	if len(listener.child("insert_headers")) > 0 && listener["protocol"] != "HTTP" {
 		return badRequest("insert_headers is not a valid option for a %s protocol listener.", listener["protocol"])
 	}
+	if len(listener.texts("allowed_cidrs")) == 0 {
+		listener["allowed_cidrs"] = nil
+	}
 	vip := r.get(balancers, listener.text("_balancer")).text("vip_address")
 	for _, allowed := range listener.texts("allowed_cidrs") {
 		if versionOf(allowed) != versionOf(vip) {

@@ -72,6 +72,7 @@ func (c *Cloud) serveNovaAt(version string, owner *account) {
 		"PUT /servers/{id}":                        withServer(updateServer),
 		"DELETE /servers/{id}":                     withServer(deleteServer),
 		"POST /servers/{id}/action":                withServer(actOnServer),
+		"POST /servers/{id}/remote-consoles":       withServer(refuseConsole),
 		"GET /servers/{id}/metadata":               withServer(getMetadata),
 		"PUT /servers/{id}/metadata":               withServer(writeMetadata),
 		"POST /servers/{id}/metadata":              withServer(writeMetadata),

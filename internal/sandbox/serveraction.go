@@ -182,3 +182,8 @@ func rebuild(r *request, server object) (reply, error) {
 	shown := showServer(r, startTask(r, server, taskRebuild, nil), r.microversion >= 75)
 	return reply{http.StatusAccepted, object{"server": shown.with(object{"adminPass": adminPassword(given)})}}, nil
 }
+
+// refuseConsole answers as a Nova with every kind of console switched off.
+func refuseConsole(r *request, _ object) (reply, error) {
+	return reply{}, badRequest("Unavailable console type %s.", r.body.child("remote_console").text("type"))
+}

@@ -30,7 +30,11 @@ func listServers(detailed bool) handler {
 		slices.Reverse(newestFirst)
 		return r.novaList("servers", newestFirst, passes, func(server object) object {
 			if detailed {
-				return showServer(r, server, true)
+				shown := showServer(r, server, true)
+				if strings.HasPrefix(server.child("fault").text("message"), "No valid host") {
+					delete(shown, "fault") // Nova's list misses the fault of a server that never reached a cell
+				}
+				return shown
 			}
 			return object{"id": server.id(), "name": server["name"], "links": r.novaLinks("/servers/" + server.id())}
 		})
