@@ -169,7 +169,7 @@ func parse(settings map[string]any, options ...clouds.ParseOption) (c Credential
 		}
 	}
 	// Files that leave the password out expect it to come from the environment.
-	if c.auth.ApplicationCredentialSecret == "" && c.auth.TokenID == "" {
+	if c.auth.TokenID == "" {
 		c.auth.Password = cmp.Or(c.auth.Password, os.Getenv("OS_PASSWORD"))
 	}
 	settle(&c.auth)
@@ -186,7 +186,10 @@ func settle(auth *gophercloud.AuthOptions) {
 		scope.DomainID, scope.DomainName = oneDomain(scope.DomainID, scope.DomainName)
 	}
 	auth.DomainID, auth.DomainName = oneDomain(auth.DomainID, auth.DomainName)
-	if auth.Password != "" {
+	// What an earlier openrc file left behind must not win over an application credential.
+	if auth.ApplicationCredentialSecret != "" {
+		auth.Password, auth.TokenID = "", ""
+	} else if auth.Password != "" {
 		auth.TokenID = ""
 	}
 	if auth.UserID != "" || auth.TokenID != "" {

@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -68,12 +69,9 @@ func TestCloud(t *testing.T) {
 	w.lookUp("tiny", "nova.flavor", "m1.tiny")
 	w.provide(routedNetwork...)
 
-	tests := map[string]func(*world){}
+	tests := maps.Clone(stories)
 	for _, s := range scenarios {
 		tests[s.typ+" "+s.name] = s.run
-	}
-	for name, test := range stories {
-		tests[name] = test
 	}
 	w.sideBySide(tests)
 }
@@ -194,13 +192,12 @@ func (s scenario) removeFromOutside(w *world) {
 
 // TestScenariosCoverTheTypes keeps a new type, or property, from going untried.
 func TestScenariosCoverTheTypes(t *testing.T) {
-	// These need a service or an extension that neither the lab nor the sandbox has.
+	// These need an administrator, or a service or extension that neither the lab nor the sandbox has.
 	untried := []string{
-		"qos_policy", "dns_domain", "dns_name", "segment", "propagate_uplink_status",
+		"shared", "qos_policy", "dns_domain", "dns_name", "segment", "propagate_uplink_status",
 		"default_tls_container_ref", "sni_container_refs",
 	}
-	catalog := resource.NewCatalog()
-	Register(catalog, nil)
+	catalog := offlineCatalog()
 	updated := map[*resource.Schema][]string{}
 	for _, s := range scenarios {
 		schema := catalog.Type("OS::" + s.typ).Schema()

@@ -2,6 +2,9 @@
 //
 // Below it, api owns the connection, plain owns the life cycle that most types
 // share, and each service has a package of declarations.
+//
+// TestCloud takes every type through its life on the sandbox and, with -tags lab,
+// on real services. The other tests use only the sandbox or a scripted cloud.
 package openstack
 
 import (

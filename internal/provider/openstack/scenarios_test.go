@@ -23,7 +23,7 @@ var neutronScenarios = []scenario{
 		cloud:      `{name: "$stack a&b=c/d?", admin_state_up: false, port_security_enabled: false, tags: [a, b], mtu: 1400, description: for tests $marker}`,
 		attributes: `{mtu: 1400, admin_state_up: false, show: {description: for tests}}`,
 	}, {
-		properties: `{name: $stack-b, tags: [c], tenant_id: $project, shared: false, port_security_enabled: false, value_specs: {mtu: 1300, description: other}}`,
+		properties: `{name: $stack-b, tags: [c], tenant_id: $project, port_security_enabled: false, value_specs: {mtu: 1300, description: other}}`,
 		cloud:      `{name: $stack-b, admin_state_up: true, tags: [c], mtu: 1300, description: other $marker}`,
 	}, {
 		properties: `{tenant_id: $project}`,
@@ -44,6 +44,7 @@ var neutronScenarios = []scenario{
 		properties: `{network: $own, cidr: 10.1.0.0/24, gateway_ip: 10.1.0.25}`,
 		cloud: `{name: $stack-it, gateway_ip: 10.1.0.25, enable_dhcp: true, dns_nameservers: [], host_routes: [], tags: [],
 			allocation_pools: [{start: 10.1.0.1, end: 10.1.0.24}, {start: 10.1.0.26, end: 10.1.0.254}]}`,
+		rewrites: true, // Neutron lists the pools in any order
 	}, {
 		properties: `{network: $own, cidr: 10.1.0.0/24, gateway_ip: null}`,
 		cloud:      `{gateway_ip: null, allocation_pools: [{start: 10.1.0.1, end: 10.1.0.254}]}`,
@@ -175,7 +176,7 @@ var neutronScenarios = []scenario{
 
 const (
 	small       = `flavor: t1, image: cirros`
-	fixedServer = `key_name: $key, security_groups: [$group], availability_zone: az2, config_drive: true, diskConfig: AUTO, networks: [{network: $net}]`
+	fixedServer = `key_name: $key, security_groups: [$group], config_drive: true, diskConfig: AUTO, networks: [{network: $net}]`
 	itsPorts    = "neutron/ports?device_id=$it"
 )
 
@@ -200,7 +201,7 @@ var novaScenarios = []scenario{
 		stages: []stage{{
 			properties: `{` + small + `, ` + fixedServer + `, name: $stack-s, tags: [a, b], metadata: {text: x, number: 1, list: [true, null]},
 				admin_pass: first-secret, user_data: "#!/bin/sh", user_data_update_policy: REBUILD}`,
-			cloud: `{name: $stack-s, key_name: $key, "OS-EXT-AZ:availability_zone": az2, config_drive: "True", "OS-DCF:diskConfig": AUTO, tags: [a, b],
+			cloud: `{name: $stack-s, key_name: $key, config_drive: "True", "OS-DCF:diskConfig": AUTO, tags: [a, b],
 				metadata: {text: x, number: "1", list: "[true, null]"}}`,
 			elsewhere:  map[string]string{itsPorts: `[{security_groups: [$group]}]`},
 			attributes: `{tags: [a, b], show: {metadata: {text: x}}}`,
@@ -245,10 +246,10 @@ var novaScenarios = []scenario{
 		}},
 	},
 	{name: "unplugged", typ: "Nova::Server", path: "nova/servers/$it", creates: "/servers", stages: []stage{{
-		properties: `{` + small + `, security_groups: [$group], networks: [{allocate_network: none}]}`,
-		cloud:      `{status: ACTIVE}`, elsewhere: map[string]string{itsPorts: `[]`}, attributes: `{first_address: ""}`,
+		properties: `{` + small + `, availability_zone: az2, security_groups: [$group], networks: [{allocate_network: none}]}`,
+		cloud:      `{status: ACTIVE, "OS-EXT-AZ:availability_zone": az2}`, elsewhere: map[string]string{itsPorts: `[]`}, attributes: `{first_address: ""}`,
 	}, {
-		properties: `{` + small + `, security_groups: [$group], networks: [{network: $net}]}`,
+		properties: `{` + small + `, availability_zone: az2, security_groups: [$group], networks: [{network: $net}]}`,
 		cloud:      `{status: ACTIVE}`, elsewhere: map[string]string{itsPorts: `[{security_groups: [$group]}]`},
 	}}},
 }

@@ -19,6 +19,7 @@ var stories = map[string]func(*world){
 	"lookups":                           lookups,
 	"strangers' attachments are kept":   strangersAttachments,
 	"strangers' rules are kept":         strangersRules,
+	"strangers' interfaces are kept":    strangersPort,
 	"a key's name is not proof":         keyNames,
 	"a server hands over":               serverHandsOver,
 	"a server in a full zone":           fullZone,
@@ -148,7 +149,7 @@ func serverHandsOver(w *world) {
 	w.expect("neutron/floatingips/$address", `{port_id: $port}`)
 
 	url, err := next.Driver.(resource.Fetcher).Fetch(w.ctx, next.obj, w.parse(`[console_urls, novnc]`).Items())
-	if err != nil || !url.IsSecret() || !strings.HasPrefix(url.Str(), "http") {
+	if err != nil || !url.IsNull() { // neither cloud has consoles
 		w.Errorf("the console is at %q, %v", url.Str(), err)
 	}
 	w.must(next.Delete(w.ctx, next.obj))
@@ -158,24 +159,30 @@ func serverHandsOver(w *world) {
 func fullZone(w *world) {
 	broken, err := w.try("Nova::Server", "it", `{`+small+`, availability_zone: az-full, networks: [{subnet: $subnet, fixed_ip: 10.77.0.62}]}`)
 	w.wantError(err, "No valid host was found")
-	if observation, _ := w.read(broken); !strings.Contains(observation.Broken, "No valid host was found") {
-		w.Errorf("Read says %q", observation.Broken)
+	seen, err := broken.Read(w.ctx, []resource.Object{broken.obj, broken.obj}) // two, so that it lists
+	if !strings.Contains(seen[broken.obj.ID].Broken, "No valid host was found") {
+		w.Errorf("Read says %q, %v", seen[broken.obj.ID].Broken, err)
 	}
 	w.handOver(broken, "Neutron::Port", "port", `{network: $net, fixed_ips: [{subnet: $subnet, ip_address: 10.77.0.62}]}`)
 }
 
 func resumedResize(w *world) {
 	server := w.add("Nova::Server", "it", `{`+small+`, networks: [{network: $net}]}`)
-	w.stranger("theirs", "neutron/ports", `{port: {network_id: $net, name: $stack-theirs}}`)
-	w.outside("POST nova/servers/$it/os-interface", `{interfaceAttachment: {port_id: $theirs}}`)
 	w.outside("POST nova/servers/$it/action", `{resize: {flavorRef: "$tiny"}}`)
 	for w.outside("GET nova/servers/$it", "").Get("status").Str() == "RESIZE" {
 		time.Sleep(100 * time.Millisecond)
 	}
 
 	w.loseReplyTo("/action")
-	w.update(server, w.change(server, `{flavor: m1.tiny, image: cirros, networks: [{allocate_network: none}]}`))
-	w.expect("nova/servers/$it", `{status: ACTIVE, flavor: {id: "$tiny"}}`)
+	w.update(server, w.change(server, `{flavor: m1.tiny, image: cirros, networks: [{network: $net}], metadata: {a: b}}`))
+	w.expect("nova/servers/$it", `{status: ACTIVE, flavor: {id: "$tiny"}, metadata: {a: b}}`)
+}
+
+func strangersPort(w *world) {
+	server := w.add("Nova::Server", "it", `{`+small+`, networks: [{network: $net}]}`)
+	w.stranger("theirs", "neutron/ports", `{port: {network_id: $net, name: $stack-theirs}}`)
+	w.outside("POST nova/servers/$it/os-interface", `{interfaceAttachment: {port_id: $theirs}}`)
+	w.update(server, w.change(server, `{`+small+`, networks: [{allocate_network: none}]}`))
 	w.expect("neutron/ports?device_id=$it", `[{id: $theirs}]`)
 }
 

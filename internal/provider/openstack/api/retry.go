@@ -60,14 +60,19 @@ func Outlast(ctx context.Context, noun string, remove func() error) error {
 	})
 }
 
+// repeat counts only its pauses against the patience, since a step may itself wait long.
 func repeat(ctx context.Context, patience time.Duration, step func() error, again func(error) bool) error {
-	err := step()
-	for pace := newBackoff(); again(err); err = step() {
+	for pace := newBackoff(); ; {
+		start := time.Now()
+		err := step()
+		pace.since = pace.since.Add(time.Since(start))
+		if !again(err) {
+			return err
+		}
 		if !pace.wait(ctx, patience, 0) {
 			return interrupted(ctx, err)
 		}
 	}
-	return err
 }
 
 // interrupted adds to an error that the context ended, if it did.

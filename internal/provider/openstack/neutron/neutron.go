@@ -116,9 +116,10 @@ func checkValueSpecs(properties []resource.Property) func(value.Value) error {
 }
 
 var (
-	tags       = plain.Tags(255)
+	tags       = plain.Tags(plain.AtMost(255))
 	valueSpecs = resource.Property{Name: plain.ValueSpecs, Type: resource.Map, Default: api.Fields{}, OnChange: resource.Update,
-		Doc: "More fields for the request. Removing a key leaves its value in the cloud, except for description."}
+		Check: checkValueSpecs(nil),
+		Doc:   "More fields for the request. Removing a key leaves its value in the cloud, except for description."}
 	qosPolicy = resource.Property{Name: "qos_policy", Type: resource.String, Lookup: "neutron.qos_policy", OnChange: resource.Update,
 		Doc: "The QoS policy to apply."}
 	zoneHints = resource.Property{Name: "availability_zone_hints", Type: resource.List, Items: &resource.Property{Type: resource.String},

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
+	"time"
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/neutron"
@@ -173,12 +175,23 @@ func (s *server) pending(current value.Value) string {
 	return ""
 }
 
-// fault says why a server is in ERROR, or is "".
-func (s *server) fault(current value.Value) string {
-	if s.servers.Status(current) != "ERROR" {
+func (s *server) failed(current value.Value) bool { return s.servers.Status(current) == "ERROR" }
+
+// fault says why a server is in ERROR, or is "". A list omits the fault of a server
+// that found no host, and Nova records any fault a moment after the state.
+func (s *server) fault(ctx context.Context, obj resource.Object, current value.Value) string {
+	if !s.failed(current) {
 		return ""
 	}
-	return "the server is in state ERROR: " + cmp.Or(current.Get("fault").Get("message").Str(), "Nova gives no reason")
+	for _, pause := range []time.Duration{0, time.Second / 4, time.Second, 2 * time.Second} {
+		if current.Has("fault") || ctx.Err() != nil {
+			break
+		}
+		time.Sleep(pause)
+		current, _ = s.servers.Get(ctx, obj.ID) // if this fails, the state is still worth reporting
+	}
+	reason := cmp.Or(strings.TrimSpace(current.Get("fault").Get("message").Str()), "Nova gives no reason")
+	return "the server is in state ERROR: " + value.Redact(reason, obj.Inputs)
 }
 
 // settle waits until the server is at rest, and fails if it is gone or in ERROR.
@@ -189,7 +202,7 @@ func (s *server) settle(ctx context.Context, obj resource.Object) (value.Value, 
 // settleAnd is settle with one more thing to wait for.
 func (s *server) settleAnd(ctx context.Context, obj resource.Object, pending func(current value.Value) string) (value.Value, error) {
 	current, err := s.collection(obj).Await(ctx, obj.ID, func(current value.Value) string {
-		if current.IsNull() || s.fault(current) != "" {
+		if current.IsNull() || s.failed(current) {
 			return ""
 		}
 		return cmp.Or(s.pending(current), pending(current))
@@ -199,8 +212,8 @@ func (s *server) settleAnd(ctx context.Context, obj resource.Object, pending fun
 		return value.Null, err
 	case current.IsNull():
 		return value.Null, s.servers.Vanished(obj.ID)
-	case s.fault(current) != "":
-		return value.Null, errors.New(value.Redact(s.fault(current), obj.Inputs))
+	case s.failed(current):
+		return value.Null, errors.New(s.fault(ctx, obj, current))
 	default:
 		return current, nil
 	}
@@ -225,13 +238,13 @@ func (s *server) deleteServer(ctx context.Context, obj resource.Object) error {
 		return err
 	}
 	current, err := s.servers.Await(ctx, obj.ID, func(current value.Value) string {
-		if current.IsNull() || s.fault(current) != "" && current.Get(taskState).IsZero() {
+		if current.IsNull() || s.failed(current) && current.Get(taskState).IsZero() {
 			return ""
 		}
 		return "the server to go"
 	})
 	if err == nil && !current.IsNull() {
-		return fmt.Errorf("deleting %s failed: %s", obj.ID, s.fault(current))
+		return fmt.Errorf("deleting %s failed: %s", obj.ID, s.fault(ctx, obj, current))
 	}
 	return err
 }

@@ -31,7 +31,7 @@ func (s *server) Read(ctx context.Context, objs []resource.Object) (map[string]r
 	}
 	return plain.ObserveAll(objs, servers, func(obj resource.Object, current value.Value) (resource.Observation, error) {
 		attributes, err := s.attributes(ctx, obj, current, portsOf[obj.ID])
-		return resource.Observation{Attributes: attributes, Broken: value.Redact(s.fault(current), obj.Inputs)}, err
+		return resource.Observation{Attributes: attributes, Broken: s.fault(ctx, obj, current)}, err
 	})
 }
 

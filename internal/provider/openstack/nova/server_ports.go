@@ -16,7 +16,8 @@ import (
 )
 
 // detachPatience bounds a detach, since Nova does not report one that the guest ignores.
-const detachPatience = 5 * time.Minute
+// By default it stops asking the guest after 160 seconds.
+const detachPatience = 3 * time.Minute
 
 func (s *server) attachedPorts(ctx context.Context, obj resource.Object) ([]value.Value, error) {
 	return s.network.Ports.Where(ctx, "device_id", obj.ID)
@@ -205,11 +206,19 @@ func (s *server) unplug(ctx context.Context, obj resource.Object, port value.Val
 	return nil
 }
 
-func (s *server) detach(ctx context.Context, obj resource.Object, port value.Value) error {
+// freePort takes the server's floating IPs off one port.
+func (s *server) freePort(ctx context.Context, obj resource.Object, port string) error {
 	for _, address := range floatingIPs(obj.Inputs) {
-		if err := s.network.Dissociate(ctx, address, idOf(port)); err != nil {
+		if err := s.network.Dissociate(ctx, address, port); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (s *server) detach(ctx context.Context, obj resource.Object, port value.Value) error {
+	if err := s.freePort(ctx, obj, idOf(port)); err != nil {
+		return err
 	}
 	_, err := s.servers.Do(ctx, api.Request{Method: http.MethodDelete, Path: []string{obj.ID, "os-interface", idOf(port)}})
 	if err != nil && !api.Is(err, api.Gone) {
@@ -285,17 +294,19 @@ func idsOf(ports []value.Value) []string {
 // Release hands over a port, an address or a floating IP, and keeps the server.
 func (s *server) Release(ctx context.Context, obj resource.Object, claim resource.Claim) error {
 	what, held := plain.Claimed(claim)
-	if what == neutron.FloatingUse {
-		return s.freeFloatingIPs(ctx, obj, []string{held})
-	}
-	if obj.ID == "" {
+	switch {
+	case obj.ID == "":
 		return s.Delete(ctx, obj)
+	case what == neutron.FloatingUse:
+		return s.freeFloatingIPs(ctx, obj, []string{held})
+	case what == neutron.FloatingPort:
+		return s.freePort(ctx, obj, held)
 	}
 	current, err := s.servers.Await(ctx, obj.ID, s.pending)
 	if err != nil {
 		return err
 	}
-	if current.IsNull() || s.fault(current) != "" { // Nova detaches nothing from a server in ERROR
+	if current.IsNull() || s.failed(current) { // Nova detaches nothing from a server in ERROR
 		return s.Delete(ctx, obj)
 	}
 	attached, err := s.attachedPorts(ctx, obj)

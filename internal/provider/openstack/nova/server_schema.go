@@ -1,9 +1,11 @@
 package nova
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"anneal/internal/provider/openstack/neutron"
@@ -34,7 +36,7 @@ var byNetworks = []string{"networks"}
 var serverSchema = resource.Schema{
 	Name: "OS::Nova::Server", Kind: "nova.server", Doc: "A virtual machine, booted from an image.", HoldsData: true,
 	Properties: []resource.Property{
-		plain.Name, plain.Tags(60),
+		plain.Name, plain.Tags(checkTag),
 		{Name: "flavor", Type: resource.String, Required: true, Lookup: "nova.flavor", OnChange: resource.Update, Doc: "Its size."},
 		{Name: "flavor_update_policy", Type: resource.String, Default: "RESIZE", Allowed: []any{"RESIZE", "REPLACE"}, OnChange: resource.Update,
 			Doc: "What a change of flavor does."},
@@ -130,6 +132,9 @@ func serverClaims(in value.Value) (claims []resource.Claim) {
 			plain.Claim("networks", neutron.MACAddress, nic.Get("network"), mac),
 			plain.Claim("networks", neutron.MACAddress, nic.Get("subnet"), mac),
 			neutron.ClaimAddress("networks", nic.Get("network"), nic.Get("subnet"), nic.Get("fixed_ip")))
+		if !nic.Get("floating_ip").IsZero() {
+			claims = append(claims, neutron.ClaimFloatingPort("networks", nic.Get("port"), value.Null)...)
+		}
 	}
 	return claims
 }
@@ -161,6 +166,13 @@ func validateNIC(nic value.Value, count int) []resource.Problem {
 	}
 	return slices.Concat(plain.OneOf(nic, "network", "subnet", "port", "allocate_network"),
 		plain.NotBoth(nic, "port", "fixed_ip"), plain.NotBoth(nic, "port", "port_extra_properties"))
+}
+
+func checkTag(tag value.Value) error {
+	if strings.ContainsAny(tag.Str(), ",/") {
+		return errors.New("a server's tag may hold no comma and no slash")
+	}
+	return plain.AtMost(60)(tag)
 }
 
 var metadataKey = regexp.MustCompile(`^[\w:. -]{1,255}$`)

@@ -19,17 +19,21 @@ const verifyResize = "VERIFY_RESIZE"
 func (s *server) Update(ctx context.Context, obj resource.Object, change resource.Change) (value.Value, error) {
 	changed := func(property string) bool { return slices.Contains(change.Properties, property) }
 	newUserData := changed("user_data") && obj.Inputs.Get("user_data_update_policy").Str() == "REBUILD"
-	// The resize is first: Nova refuses all else while an earlier one awaits its
+	// Nova refuses all else while a resize that an earlier run left awaits its
 	// confirmation. The rebuild is last, so that the new guest boots into the rest.
 	for _, step := range []struct {
 		needed bool
 		take   func(current value.Value) error
 	}{
-		{changed("flavor"), func(current value.Value) error { return s.resize(ctx, obj, current) }},
+		{changed("flavor"), func(current value.Value) error {
+			_, err := s.concludeResize(ctx, obj, current)
+			return err
+		}},
 		{changed("name"), func(current value.Value) error { return s.rename(ctx, obj, current) }},
 		{changed("metadata"), func(current value.Value) error { return s.setMetadata(ctx, obj, current) }},
 		{changed("tags"), func(value.Value) error { return s.setTags(ctx, obj) }},
 		{changed("networks"), func(value.Value) error { return s.rewire(ctx, obj, change.Before) }},
+		{changed("flavor"), func(current value.Value) error { return s.resize(ctx, obj, current) }},
 		{changed("image") || newUserData || changed("admin_pass"), func(current value.Value) error {
 			if newUserData || changed("image") && !uses(current, obj, "image") {
 				return s.rebuild(ctx, obj, newUserData)

@@ -14,7 +14,7 @@ func (c *client) member() part {
 		Declared: resource.Schema{
 			Doc: "An address and port to which a pool passes connections.",
 			Properties: []resource.Property{
-				plain.AdminStateUp, plain.Tags(255),
+				plain.AdminStateUp, plain.Tags(plain.AtMost(255)),
 				{Name: "pool", Type: resource.String, Required: true, Lookup: "octavia.pool", Doc: "Its pool."},
 				{Name: "address", Type: resource.String, Required: true, Check: plain.CheckIP, Doc: "The address that serves."},
 				{Name: "protocol_port", Type: resource.Integer, Required: true, Check: checkPort, Doc: "The port that serves."},

@@ -25,10 +25,10 @@ var (
 	Show = resource.Attribute{Name: resource.Show, ChangesWith: []string{"*"}, Doc: "All that the service says of it."}
 )
 
-// Tags declares a list of tags of at most this length.
-func Tags(longest int) resource.Property {
+// Tags declares a list of tags, each of which passes a check.
+func Tags(check func(value.Value) error) resource.Property {
 	return resource.Property{Name: "tags", Type: resource.List, OnChange: resource.Update, Doc: "Its tags.",
-		Items: &resource.Property{Type: resource.String, Check: AtMost(longest)}}
+		Items: &resource.Property{Type: resource.String, Check: check}}
 }
 
 // SameTags reports whether two lists hold the same tags.
