@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/charmbracelet/colorprofile"
 	"golang.org/x/term"
 
 	"anneal/internal/cli/view"
@@ -53,14 +54,20 @@ func (op *operation) approve(ctx context.Context, plan *engine.Plan) error {
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
+// terminalSize gives zeros for a terminal that does not know its size.
+func terminalSize() (width, height int) {
+	width, height, _ = term.GetSize(int(os.Stderr.Fd()))
+	return width, height
+}
+
 // observe shows an event, in a view that starts with the first.
 func (op *operation) observe(event state.Event) {
 	if op.progress == nil {
 		switch {
 		case op.json:
 			op.progress = view.JSONLines(os.Stderr)
-		case isTerminal(os.Stderr) && os.Getenv("TERM") != "dumb" && len(op.plan.Changes) > 0:
-			op.progress = view.Live(os.Stderr, op.plan)
+		case isTerminal(os.Stderr) && op.stderr.Profile != colorprofile.NoTTY && len(op.plan.Changes) > 0:
+			op.progress = view.Live(op.stderr, terminalSize, op.plan)
 		default:
 			op.progress = view.Lines(op.stderr, op.plan.Stack)
 		}

@@ -34,7 +34,7 @@ func (a *app) newOperation(cmd *cobra.Command) *operation {
 }
 
 // start checks the flags and connects.
-func (op *operation) start(ctx context.Context, name string, access access) (*engine.Engine, engine.Request, error) {
+func (op *operation) start(ctx context.Context, name string) (*engine.Engine, engine.Request, error) {
 	request := engine.Request{Stack: name, Define: op.definition.define, Timeout: op.timeout, Observe: op.observe}
 	request.Approve = func(plan *engine.Plan) error { return op.approve(ctx, plan) }
 	if op.timeout <= 0 {
@@ -45,7 +45,7 @@ func (op *operation) start(ctx context.Context, name string, access access) (*en
 	}
 	login, cancel := context.WithTimeout(ctx, op.timeout)
 	defer cancel()
-	e, err := op.newEngine(login, access)
+	e, err := op.newEngine(login)
 	if err != nil && op.definition.template != "" {
 		// With no cloud there are still mistakes to find.
 		if diagnostics := validate(ctx, &op.definition); diagnostics.HasErrors() {
@@ -68,7 +68,7 @@ group member. Nothing is written. Without -t the stored template is used.`,
 	op.definition.register(cmd)
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if there are changes")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		e, request, err := op.start(cmd.Context(), args[0], toRead)
+		e, request, err := op.start(cmd.Context(), args[0])
 		if err != nil {
 			return err
 		}
@@ -102,8 +102,9 @@ Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
 	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
 	rollback := cmd.Flags().Bool("rollback", false, "if the run fails, return to the last good definition")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		outliveReaders()
 		ctx := cmd.Context()
-		e, request, err := op.start(ctx, args[0], toWrite)
+		e, request, err := op.start(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -139,8 +140,9 @@ is a success.`,
 	op := a.newOperation(cmd)
 	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		outliveReaders()
 		ctx, name := cmd.Context(), args[0]
-		e, request, err := op.start(ctx, name, toWrite)
+		e, request, err := op.start(ctx, name)
 		if err != nil {
 			return err
 		}

@@ -32,19 +32,12 @@ func (a *app) stateFile() (string, error) {
 	return path, nil
 }
 
-type access bool
-
-const (
-	toRead  access = false
-	toWrite access = true
-)
-
-func (a *app) openState(ctx context.Context, access access) (*state.Store, error) {
+func (a *app) openState(ctx context.Context) (*state.Store, error) {
 	path, err := a.stateFile()
 	if err != nil {
 		return nil, err
 	}
-	store, err := state.Open(ctx, state.Config{Path: path, KeyFile: os.Getenv("ANNEAL_KEY_FILE"), NoCreate: access == toRead})
+	store, err := state.Open(ctx, state.Config{Path: path, KeyFile: os.Getenv("ANNEAL_KEY_FILE"), Lazy: true})
 	if err == nil {
 		a.closers = append(a.closers, store.Close)
 	}
@@ -76,13 +69,12 @@ func newCatalog(cloud *openstack.Cloud) *resource.Catalog {
 	return catalog
 }
 
-// newEngine logs in first, so that wrong credentials leave no state behind.
-func (a *app) newEngine(ctx context.Context, access access) (*engine.Engine, error) {
+func (a *app) newEngine(ctx context.Context) (*engine.Engine, error) {
 	cloud, scope, err := a.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	store, err := a.openState(ctx, access)
+	store, err := a.openState(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -40,6 +41,9 @@ func (f *definitionFlags) check() error {
 	for i, parameter := range f.parameters {
 		if key, _, found := strings.Cut(parameter, "="); !found || strings.TrimSpace(key) == "" {
 			return fmt.Errorf("-p number %d is not of the form KEY=VALUE", i+1) // its text may be a password
+		}
+		if !utf8.ValidString(parameter) {
+			return fmt.Errorf("-p number %d is not UTF-8 text; convert it, or give binary data as base64", i+1)
 		}
 	}
 	if u, err := url.Parse(cmp.Or(f.publicURL, defaultPublicURL)); err != nil ||

@@ -16,7 +16,7 @@ import (
 
 // stacks returns the stored stacks: with --sandbox the sandbox's, and otherwise all.
 func (a *app) stacks(ctx context.Context) (*state.Store, []*state.Stack, error) {
-	store, err := a.openState(ctx, toRead)
+	store, err := a.openState(ctx)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -104,18 +103,20 @@ shows secrets. With a KEY it prints that value alone, and a string with no quote
 		if stack.GoodRevision == 0 {
 			return fmt.Errorf("stack %s has no outputs until a run completes; it is %s", stack.Name, state.Status(stack.Action, stack.Outcome))
 		}
-		text := func(w io.Writer) { view.Values(w, "", outputs.Reveal()) }
-		if args := cmd.Flags().Args(); len(args) == 2 {
-			if !outputs.Has(args[1]) {
-				return withHint(fmt.Sprintf("stack %s has no output %q", stack.Name, args[1]), source.Suggest(args[1], outputs.Keys()))
+		keys := cmd.Flags().Args()[1:]
+		for _, key := range keys {
+			if !outputs.Has(key) {
+				return withHint(fmt.Sprintf("stack %s has no output %q", stack.Name, key), source.Suggest(key, outputs.Keys()))
 			}
-			outputs = outputs.Get(args[1])
-			text = func(io.Writer) { view.Bare(os.Stdout, outputs.Reveal()) }
+			outputs = outputs.Get(key)
 		}
-		if outputs.HasUnknown() {
-			return store.RequireKey()
+		if err := store.RequireKey(); err != nil && outputs.HasSecret() {
+			return err
 		}
-		return a.report(outputs.Reveal(), text)
+		if outputs = outputs.Reveal(); len(keys) > 0 && !a.json {
+			return printResult(view.Bare(outputs) + "\n")
+		}
+		return a.report(outputs, func(w io.Writer) { view.Values(w, "", outputs) })
 	})
 }
 

@@ -40,3 +40,6 @@ func watchInterrupts(ctx context.Context, stderr io.Writer) (context.Context, *i
 	}()
 	return ctx, i
 }
+
+// outliveReaders keeps a closed pipe, as after `| head -1`, from killing a run half-way.
+func outliveReaders() { signal.Ignore(syscall.SIGPIPE) }

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/charmbracelet/colorprofile"
 	"github.com/spf13/cobra"
@@ -21,7 +23,7 @@ import (
 
 // app is one run of the program.
 type app struct {
-	stdout, stderr io.Writer // they drop colours that the destination cannot show
+	stdout, stderr *colorprofile.Writer // they drop colours that the destination cannot show
 
 	statePath string
 	cloudName string
@@ -39,7 +41,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
-	a := &app{stdout: colorprofile.NewWriter(os.Stdout, os.Environ()), stderr: colorprofile.NewWriter(os.Stderr, os.Environ())}
+	a := &app{stdout: colourWriter(os.Stdout), stderr: colourWriter(os.Stderr)}
 	ctx, interrupts := watchInterrupts(context.Background(), a.stderr)
 	a.interrupts = interrupts
 
@@ -64,14 +66,22 @@ func Main(args []string) int {
 	return 0
 }
 
+func colourWriter(file *os.File) *colorprofile.Writer {
+	environ := os.Environ()
+	if os.Getenv("NO_COLOR") != "" {
+		environ = append(environ, "NO_COLOR=1") // any value counts, but the library reads a boolean
+	}
+	return colorprofile.NewWriter(file, environ)
+}
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "anneal",
 		Short: "Run Heat templates directly against OpenStack",
 		Long: `anneal shows what a Heat template would change, and changes it by calling
 OpenStack itself. If a run fails or is killed, running it again finishes the job.`,
-		Example: `  anneal up demo -t stack.yaml --sandbox     try a template with no cloud
-  anneal up web -t stack.yaml --os-cloud lab  build it for real`,
+		Example: `  anneal up demo -t stack.yaml --sandbox     # try a template with no cloud
+  anneal up web -t stack.yaml --os-cloud lab  # build it for real`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
@@ -112,8 +122,11 @@ func takes(least, most int) cobra.PositionalArgs {
 		switch {
 		case len(args) < least:
 			return fmt.Errorf("give the stack's name: anneal %s", cmd.Use)
-		case len(args) > most && slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "=") }):
+		case len(args) > most && cmd.Flags().Lookup("parameter") != nil &&
+			slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "=") }):
 			return fmt.Errorf("too many arguments; each parameter needs its own -p: anneal %s", cmd.Use)
+		case len(args) > most && cmd.Flags().Lookup("template") != nil && !cmd.Flags().Changed("template"):
+			return fmt.Errorf("too many arguments; a template goes after -t: anneal %s", cmd.Use)
 		case len(args) > most:
 			return fmt.Errorf("too many arguments: anneal %s", cmd.Use)
 		default:
@@ -124,12 +137,24 @@ func takes(least, most int) cobra.PositionalArgs {
 
 // report prints a result as JSON if that was asked for, and otherwise as text.
 func (a *app) report(result any, text func(io.Writer)) error {
+	var out bytes.Buffer
 	if !a.json {
-		text(a.stdout)
-		return nil
+		text(&colorprofile.Writer{Forward: &out, Profile: a.stdout.Profile})
+		return printResult(out.String())
 	}
-	encoder := json.NewEncoder(os.Stdout)
+	encoder := json.NewEncoder(&out)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	return printResult(out.String())
+}
+
+// printResult fails if the result is lost, as on a full disk, but not if its reader has had enough.
+func printResult(text string) error {
+	if _, err := os.Stdout.WriteString(text); !errors.Is(err, syscall.EPIPE) {
+		return err
+	}
+	return nil
 }

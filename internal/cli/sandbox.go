@@ -69,8 +69,8 @@ func (a *app) sandboxCommand() *cobra.Command {
 		Short: "Serve the simulated OpenStack to other clients",
 		Long: `Serve the cloud that --sandbox uses, until Ctrl-C, and print the variables that
 point an OpenStack client at it. Its password is public: keep it on loopback.`,
-		Example: `  anneal sandbox > sandbox.rc &
-  . ./sandbox.rc && openstack server list`,
+		Example: `  anneal sandbox > sandbox.rc
+  . ./sandbox.rc && openstack server list  # in another shell`,
 		Args: takes(0, 0),
 	}
 	address := cmd.Flags().String("listen", "127.0.0.1:5000", "the `address` to listen on")

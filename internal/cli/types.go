@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -35,10 +38,20 @@ func (a *app) typesCommand() *cobra.Command {
 			}
 			typ := catalog.Type(args[0])
 			if typ == nil {
-				return withHint(fmt.Sprintf("there is no type %q", args[0]), source.Suggest(args[0], catalog.Names()))
+				return withHint(fmt.Sprintf("there is no type %q", args[0]), suggestType(args[0], catalog.Names()))
 			}
 			report := view.NewTypeReport(args[0], typ.Schema())
 			return a.report(report, func(w io.Writer) { view.Type(w, report) })
 		},
 	}
+}
+
+// suggestType knows a type by the end of its name too: "server".
+func suggestType(typed string, names []string) string {
+	if i := slices.IndexFunc(names, func(name string) bool {
+		return strings.HasSuffix(strings.ToLower(name), "::"+strings.ToLower(typed))
+	}); i >= 0 {
+		return fmt.Sprintf("did you mean %q?", names[i])
+	}
+	return cmp.Or(source.Suggest(typed, names), "`anneal types` lists them")
 }

@@ -39,9 +39,15 @@ type statement struct {
 // Begin stores that an action has started on the locked stack, adding the stack
 // if it is new. A definition that is not nil becomes the stack's next revision.
 func (l *Lock) Begin(ctx context.Context, stack *Stack, definition []byte) (*Journal, error) {
+	if err := l.secure(ctx); err != nil {
+		return nil, err
+	}
 	j := &Journal{store: l.store}
 	stack.Scope, stack.Name, stack.Outcome, stack.Reason = l.scope, l.name, InProgress, ""
 	err := transact(ctx, l.store.db, func(tx *sql.Tx) error {
+		if err := l.store.seal.bind(ctx, tx); err != nil {
+			return err
+		}
 		err := tx.QueryRowContext(ctx, `
 			INSERT INTO stacks (id, provider, project, region, name, action, outcome, created_at, updated_at)
 			VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8)

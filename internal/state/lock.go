@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -26,7 +27,7 @@ type Lock struct {
 	store *Store
 	scope Scope
 	name  string
-	file  *flock.Flock
+	file  *flock.Flock // nil while the state has no file
 }
 
 // LockedError says who holds a stack.
@@ -47,28 +48,57 @@ func (s *Store) lockPath(scope Scope, name string) string {
 
 // Lock takes the lock of a stack, which need not exist, or fails with a *LockedError.
 func (s *Store) Lock(ctx context.Context, scope Scope, name string) (*Lock, error) {
-	path := s.lockPath(scope, name)
+	l := &Lock{store: s, scope: scope, name: name}
+	if s.absent == nil {
+		if err := l.take(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return l, nil
+}
+
+func (l *Lock) take(ctx context.Context) error {
+	path := l.store.lockPath(l.scope, l.name)
 	file := flock.New(path)
 	patience, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	if _, err := file.TryLockContext(patience, lockRetry); errors.Is(err, context.DeadlineExceeded) {
-		holder, err := os.ReadFile(path + ".holder")
-		if err != nil {
-			holder = []byte("another process")
-		}
-		return nil, &LockedError{Stack: name, Holder: string(holder)}
+		holder, _ := os.ReadFile(path + ".holder") // it is written just after the lock is taken
+		return &LockedError{Stack: l.name, Holder: cmp.Or(string(holder), "another process")}
 	} else if err != nil {
-		return nil, fmt.Errorf("lock stack %s: %w", name, err)
+		return fmt.Errorf("lock stack %s: %w", l.name, err)
 	}
 	if err := os.WriteFile(path+".holder", []byte(thisProcess()), 0o600); err != nil {
-		return nil, errors.Join(err, file.Close())
+		return errors.Join(err, file.Close())
 	}
-	return &Lock{store: s, scope: scope, name: name, file: file}, nil
+	l.file = file
+	return nil
+}
+
+// secure takes a lock that was put off for want of a state. Its holder has
+// planned from nothing, so the stack must still not exist.
+func (l *Lock) secure(ctx context.Context) error {
+	if l.file != nil {
+		return nil
+	}
+	if err := l.store.create(ctx); err != nil {
+		return err
+	}
+	if err := l.take(ctx); err != nil {
+		return err
+	}
+	stack, err := l.store.Stack(ctx, l.scope, l.name)
+	if stack != nil {
+		return fmt.Errorf("another process made stack %s after this plan, so nothing was changed; run the command again", l.name)
+	}
+	return err
 }
 
 // Release gives the lock up.
 func (l *Lock) Release() {
-	_ = l.file.Close() // it goes with the process at the latest
+	if l.file != nil {
+		_ = l.file.Close() // it goes with the process at the latest
+	}
 }
 
 func (s *Store) locked(scope Scope, name string) bool {

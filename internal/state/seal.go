@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"anneal/internal/value"
 )
@@ -22,56 +23,80 @@ const keySize = 32
 // seal encrypts secrets with AES-256-GCM. With no key, they read as unknown.
 type seal struct {
 	aead    cipher.AEAD
+	keyFile string
 	missing error // why there is no key
 }
 
+// selectProof finds nothing while there are no stacks: nothing is sealed, so any key will do.
+const selectProof = `SELECT (SELECT proof FROM seal WHERE EXISTS (SELECT 1 FROM stacks))`
+
 func openSeal(ctx context.Context, db *sql.DB, keyFile string) (*seal, error) {
 	var proof []byte
-	var stacks int
-	if err := db.QueryRowContext(ctx, `SELECT (SELECT proof FROM seal), count(*) FROM stacks`).Scan(&proof, &stacks); err != nil {
+	if err := db.QueryRowContext(ctx, selectProof).Scan(&proof); err != nil {
 		return nil, err
 	}
 	text, err := os.ReadFile(keyFile)
 	if errors.Is(err, fs.ErrNotExist) {
-		if stacks > 0 {
+		if proof != nil {
 			return &seal{missing: fmt.Errorf("the state's key file %s is missing; "+
 				"restore it or point ANNEAL_KEY_FILE at it (`anneal down` works without it)", keyFile)}, nil
 		}
-		proof = nil // nothing is sealed, so a new key loses nothing
 		text, err = createKey(keyFile)
 	}
-	if err != nil {
-		return nil, err
+	var s *seal
+	if err == nil {
+		s, err = newSeal(text)
 	}
-	s, err := newSeal(text)
 	if err != nil {
 		return nil, fmt.Errorf("key file %s: %w", keyFile, err)
 	}
-	if proof == nil {
-		_, err := db.ExecContext(ctx, `INSERT OR REPLACE INTO seal VALUES (1, ?)`, s.aead.Seal(nil, nil, []byte("anneal"), nil))
-		return s, err
-	}
-	if _, err := s.open(proof); err != nil {
-		return nil, fmt.Errorf("%s is not the key that it was sealed with; point ANNEAL_KEY_FILE at the right one", keyFile)
-	}
-	return s, nil
+	s.keyFile = keyFile
+	return s, s.check(proof)
 }
 
-// createKey writes a key whole or not at all, since a torn one would block every later run.
+func (s *seal) check(proof []byte) error {
+	if _, err := s.open(proof); proof != nil && err != nil {
+		return fmt.Errorf("%s is not the key that the state was sealed with; point ANNEAL_KEY_FILE at the right one", s.keyFile)
+	}
+	return nil
+}
+
+// bind ties the state to the key, in the transaction that may add its first
+// stack, so that two runs with different keys cannot both write.
+func (s *seal) bind(ctx context.Context, tx *sql.Tx) error {
+	if s.missing != nil {
+		return nil // it can seal nothing
+	}
+	var proof []byte
+	if err := tx.QueryRowContext(ctx, selectProof).Scan(&proof); err != nil {
+		return err
+	}
+	if proof != nil {
+		return s.check(proof)
+	}
+	_, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO seal VALUES (1, ?)`, s.aead.Seal(nil, nil, []byte("anneal"), nil))
+	return err
+}
+
+// createKey writes a key whole or not at all, since a torn one would block every
+// later run. It never replaces one, which another state may have just begun to use.
 func createKey(path string) ([]byte, error) {
 	key := make([]byte, keySize)
 	_, _ = rand.Read(key) // it never fails
-	text := []byte(hex.EncodeToString(key) + "\n")
 
-	file, err := os.OpenFile(path+".new", os.O_CREATE|os.O_TRUNC|os.O_WRONLY, 0o600)
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".new")
 	if err != nil {
 		return nil, err
 	}
-	_, err = file.Write(text)
+	defer os.Remove(file.Name())
+	_, err = fmt.Fprintf(file, "%x\n", key)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return nil, err
 	}
-	return text, os.Rename(file.Name(), path)
+	if err := os.Link(file.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	return os.ReadFile(path)
 }
 
 func newSeal(text []byte) (*seal, error) {

@@ -3,15 +3,13 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
 
 	"anneal/internal/engine"
@@ -23,12 +21,12 @@ const (
 	mostRunning = 12
 )
 
-// live prints each step as it ends, above a panel of those still running.
+// live prints each step as it ends, above a panel of those still running. It
+// changes no mode of the terminal, so there is none to restore after a kill.
 type live struct {
-	plan    *engine.Plan
-	program *tea.Program
-	profile colorprofile.Profile
-	close   func()
+	plan     *engine.Plan
+	terminal io.Writer
+	close    func()
 
 	mu       sync.Mutex
 	steps    *tracker
@@ -36,39 +34,30 @@ type live struct {
 	done     int
 }
 
-// Live shows a run on a terminal, until Close.
-func Live(terminal *os.File, plan *engine.Plan) Progress {
-	l := &live{plan: plan, steps: newTracker(plan.Stack), profile: colorprofile.Detect(terminal, os.Environ())}
-	// With no input the terminal stays as it is, so Ctrl-C remains a signal.
-	l.program = tea.NewProgram(panel{live: l}, tea.WithOutput(terminal), tea.WithInput(nil), tea.WithoutSignalHandler())
-
-	stop, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		_, _ = l.program.Run() // progress is not worth failing a run for
-	}()
+// Live shows a run on a terminal, until Close. A size of 0 is not known.
+func Live(terminal io.Writer, size func() (width, height int), plan *engine.Plan) Progress {
+	l := &live{plan: plan, terminal: terminal, steps: newTracker(plan.Stack)}
+	stop := make(chan struct{})
 	var frames sync.WaitGroup
 	frames.Go(func() {
 		for tick := time.Tick(frameTime); ; {
 			select {
 			case <-stop:
+				l.paint(nil)
 				return
 			case now := <-tick:
-				if text := l.takeFinished(); text != "" {
-					l.program.Send(tea.Println(text)())
+				width, height := size()
+				panel := l.panel(now, min(mostRunning, cmp.Or(height, 24)/2))
+				for i, line := range panel {
+					panel[i] = ansi.Truncate(line, cmp.Or(width, 80)-1, "…")
 				}
-				l.program.Send(now)
+				l.paint(panel)
 			}
 		}
 	})
 	l.close = sync.OnceFunc(func() {
 		close(stop)
 		frames.Wait()
-		l.program.Send(closing{})
-		<-stopped
-		if text := l.takeFinished(); text != "" {
-			fmt.Fprintln(terminal, text)
-		}
 	})
 	return l
 }
@@ -94,17 +83,23 @@ func (l *live) Notice(text string) {
 	l.finished = append(l.finished, caution.Render(text))
 }
 
-func (l *live) takeFinished() string {
+// paint erases the last panel before any line can scroll it out of reach. The
+// cursor rests on the panel's first line, which a resized window does not move.
+func (l *live) paint(panel []string) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	var text strings.Builder
-	fmt.Fprint(&colorprofile.Writer{Forward: &text, Profile: l.profile}, strings.Join(l.finished, "\n"))
+	finished := l.finished
 	l.finished = nil
-	return text.String()
+	l.mu.Unlock()
+
+	frame := "\r" + ansi.EraseScreenBelow + strings.Join(append(finished, strings.Join(panel, "\n")), "\n") + "\r"
+	if len(panel) > 1 {
+		frame += ansi.CursorUp(len(panel) - 1)
+	}
+	fmt.Fprint(l.terminal, frame)
 }
 
-// draw returns the panel: the oldest running steps, and a total.
-func (l *live) draw(now time.Time, height int) []string {
+// panel returns the oldest running steps, and a total.
+func (l *live) panel(now time.Time, height int) []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var lines []string
@@ -138,33 +133,4 @@ func (l *live) runningLine(step *runningStep, now time.Time) string {
 		line += faint.Render("  waiting for " + step.awaiting)
 	}
 	return line
-}
-
-// panel is the Bubble Tea model of a live view.
-type panel struct {
-	live          *live
-	width, height int
-	text          string
-}
-
-type closing struct{}
-
-func (p panel) Init() tea.Cmd  { return nil }
-func (p panel) View() tea.View { return tea.NewView(p.text) }
-
-func (p panel) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	switch msg := msg.(type) {
-	case tea.WindowSizeMsg:
-		p.width, p.height = msg.Width, msg.Height
-	case time.Time:
-		lines := p.live.draw(msg, min(mostRunning, p.height/2))
-		for i, line := range lines {
-			lines[i] = ansi.Truncate(line, p.width-1, "…")
-		}
-		p.text = strings.Join(lines, "\n")
-	case closing:
-		p.text = ""
-		return p, tea.Quit
-	}
-	return p, nil
 }

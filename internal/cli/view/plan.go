@@ -29,12 +29,15 @@ func Plan(w io.Writer, plan *engine.Plan) {
 	if len(plan.Resets) > 0 {
 		fmt.Fprintln(w, caution.Render("These stored parameters are not given now, and return to their defaults:"))
 		for _, reset := range plan.Resets {
-			fmt.Fprintf(w, "  %s: %s -> %s\n", oneLine(reset.Name), reset.Before, reset.After)
+			fmt.Fprintf(w, "  %s: %s -> %s\n", oneLine(reset.Name), shown(reset.Before), shown(reset.After))
 		}
 		fmt.Fprintln(w)
 	}
 	if len(plan.Changes)+len(plan.Undecided) == 0 {
 		fmt.Fprintf(w, "No changes to the resources of %s.\n", plan.Stack)
+		if plan.Redefined {
+			fmt.Fprintln(w, "Its definition differs from the stored one, and up stores it.")
+		}
 		return
 	}
 	for _, block := range newOutline(plan).blocks("") {

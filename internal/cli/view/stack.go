@@ -48,7 +48,7 @@ func NewStackSummary(stack *state.Stack) StackSummary {
 
 // NewStackReport describes a stack and its objects.
 func NewStackReport(stack *state.Stack, objects []state.Object) StackReport {
-	report := StackReport{NewStackSummary(stack), []ResourceReport{}, value.Map(stack.Outputs.Entries()...)}
+	report := StackReport{NewStackSummary(stack), []ResourceReport{}, masked(value.Map(stack.Outputs.Entries()...))}
 	for _, o := range inTreeOrder(objects) {
 		action, outcome := o.Progress()
 		if outcome == state.InProgress && stack.Outcome != state.InProgress {
@@ -57,6 +57,14 @@ func NewStackReport(stack *state.Stack, objects []state.Object) StackReport {
 		report.Resources = append(report.Resources, ResourceReport{o.Address, o.Type, o.ID, state.Status(action, outcome), o.Fault})
 	}
 	return report
+}
+
+// masked makes a secret that is unknown, for want of the key, print like any other.
+func masked(v value.Value) value.Value {
+	if v.IsSecret() {
+		return value.Null.AsSecret()
+	}
+	return v.Transform(masked)
 }
 
 // inTreeOrder sorts objects by address, less the creates that were given up.
@@ -78,7 +86,7 @@ func Stacks(w io.Writer, stacks []StackSummary) {
 // Stack prints one stack.
 func Stack(w io.Writer, stack StackReport) {
 	fmt.Fprintf(w, "%s  %s\nid %s, in %s, last run %s\n",
-		strong.Render(stack.Name), stack.Status, stack.ID, Scope(stack.Scope), stack.UpdatedAt.Format(time.DateTime))
+		strong.Render(stack.Name), stack.Status, stack.ID, oneLine(Scope(stack.Scope)), stack.UpdatedAt.Format(time.DateTime))
 	if stack.Reason != "" {
 		fmt.Fprintln(w, bad.Render("reason:"), indent(inert(stack.Reason), "        "))
 	}
@@ -110,13 +118,12 @@ func Values(w io.Writer, margin string, values value.Value) {
 	}
 }
 
-// Bare prints one value for a script: a string exactly as it is, anything else as JSON.
-func Bare(w io.Writer, v value.Value) {
+// Bare returns one value for a script: a string exactly as it is, anything else as JSON.
+func Bare(v value.Value) string {
 	if v.Kind() == value.KindString && !v.IsSecret() {
-		fmt.Fprintln(w, v.Str())
-	} else {
-		fmt.Fprintln(w, v)
+		return v.Str()
 	}
+	return v.String()
 }
 
 // Events prints a stack's history.

@@ -28,11 +28,11 @@ var (
 )
 
 // inert spells out control characters, so that a name in a template or a cloud's
-// message cannot drive the terminal. Line breaks stay.
+// message cannot drive the terminal. Line breaks and tabs stay.
 func inert(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if unicode.IsControl(r) && r != '\n' {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) && r != '\n' && r != '\t' {
 			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		} else {
 			out.WriteRune(r)
@@ -41,8 +41,10 @@ func inert(text string) string {
 	return out.String()
 }
 
-// oneLine is inert, for text that must not start a line of its own.
-func oneLine(text string) string { return strings.ReplaceAll(inert(text), "\n", `\n`) }
+// oneLine is inert, for text that must not start a line or a column of its own.
+func oneLine(text string) string { return spellBreaks.Replace(inert(text)) }
+
+var spellBreaks = strings.NewReplacer("\n", `\n`, "\t", `\t`)
 
 func indent(text, prefix string) string { return strings.ReplaceAll(text, "\n", "\n"+prefix) }
 
