@@ -224,7 +224,7 @@ func toNumber(v value.Value, whole bool) (value.Value, bool) {
 	case err != nil || math.IsInf(f, 0) || math.IsNaN(f):
 		return v, false
 	case whole:
-		return value.Int(int64(f)), v.IsNumber() // Heat drops a number's fraction, but not a string's
+		return value.Int(int64(f)), v.IsNumber() && math.Abs(f) < math.MaxInt64 // Heat drops a number's fraction, but not a string's
 	default:
 		return value.Float(f), true
 	}

@@ -26,7 +26,8 @@ var (
 		"lowercase": lowercase, "uppercase": uppercase,
 		"digits": digits, "hexdigits": digits + "ABCDEF", "octdigits": digits[:8],
 	}
-	atLeastSoMany = resource.Property{
+	defaultClasses = []any{map[string]any{"class": "lettersdigits", "min": 1}}
+	atLeastSoMany  = resource.Property{
 		Name: "min", Doc: "How many of them the string has at least.", Type: resource.Integer, Default: 1, Check: resource.Between(1, 512),
 	}
 )
@@ -38,7 +39,7 @@ var randomStringSchema = resource.Schema{
 	Properties: []resource.Property{
 		{Name: "length", Doc: "How many characters to draw.", Type: resource.Integer, Default: 32, Check: resource.Between(1, 512)},
 		{
-			Name: "character_classes", Doc: "Named sets of characters to draw from. Without this or `sequence`, letters and digits.",
+			Name: "character_classes", Doc: "Named sets of characters to draw from.", Default: defaultClasses,
 			Type: resource.List, Items: &resource.Property{Type: resource.Map, Fields: []resource.Property{
 				{Name: "class", Doc: "The set.", Type: resource.String, Default: "lettersdigits", Allowed: classNames},
 				atLeastSoMany,
@@ -51,7 +52,7 @@ var randomStringSchema = resource.Schema{
 				atLeastSoMany,
 			}},
 		},
-		{Name: "sequence", Doc: "The old way to name one class.", Type: resource.String, Allowed: classNames},
+		{Name: "sequence", Doc: "The old way to name one class, in place of the default.", Type: resource.String, Allowed: classNames},
 		{Name: "salt", Doc: "Change this to draw a new string.", Type: resource.String},
 	},
 	Attributes: []resource.Attribute{{Name: "value", Doc: "The string."}, showAttribute},
@@ -81,13 +82,15 @@ func alphabetsOf(inputs value.Value) ([][]rune, error) {
 		alphabets = append(alphabets, slices.Repeat([][]rune{distinct([]rune(characters))}, int(count))...)
 		all = append(all, []rune(characters)...)
 	}
-	for _, class := range inputs.Get("character_classes").Items() {
-		require(classes[class.Get("class").Str()], class.Get("min").Int())
-	}
+	named := inputs.Get("character_classes")
 	if inputs.Has("sequence") {
 		require(classes[inputs.Get("sequence").Str()], 1)
-	} else if !inputs.Has("character_classes") {
-		require(classes["lettersdigits"], 1)
+		if value.Equal(named, value.Of(defaultClasses)) {
+			named = value.List()
+		}
+	}
+	for _, class := range named.Items() {
+		require(classes[class.Get("class").Str()], class.Get("min").Int())
 	}
 	for _, sequence := range inputs.Get("character_sequences").Items() {
 		require(sequence.Get("sequence").Str(), sequence.Get("min").Int())

@@ -95,6 +95,9 @@ func removedMembers(roster resource.Roster) []string {
 	}
 	for _, policy := range roster.Inputs.Get("removal_policies").Items() {
 		for _, listed := range policy.Get("resource_list").Items() {
+			if listed.IsNull() {
+				continue // it would match the reference of a member that is not built
+			}
 			name := value.Text(listed)
 			i := slices.IndexFunc(roster.Existing, func(m resource.Existing) bool { return m.Name == name || value.Equal(m.Reference, listed) })
 			switch {
