@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/google/uuid"
@@ -12,7 +10,6 @@ import (
 	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
-	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -121,9 +118,4 @@ func (r *run) lookUp(ctx context.Context, key name) (string, error) {
 		r.lookups.Delete(key) // the run may have made it by the next time
 	}
 	return id, err
-}
-
-func (t *tree) unknownLookup(p *template.Parameter, kind string) source.Diagnostic {
-	return source.Errorf(p.Pos, "parameter %q: the constraint %q is unknown or not supported", p.Name, kind).
-		WithHint(source.Suggest(kind, slices.Collect(maps.Keys(t.Catalog.Lookups))))
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"anneal/internal/resource"
@@ -14,6 +15,7 @@ import (
 
 // bindTop gives the top stack's parameters their values.
 func (t *tree) bindTop(s *scope) {
+	s.checkConstraints(t.template.Parameters)
 	t.root.parameters = map[string]value.Value{}
 	for _, p := range t.template.Parameters {
 		v := value.Unknown().SecretIf(p.Hidden)
@@ -41,6 +43,7 @@ func (s *scope) bindNested(properties value.Value) (immutable value.Value) {
 		s.Report(source.Errorf(n.decl.Pos, "properties must be a map, not %s", properties.Kind()))
 		properties = value.Unknown()
 	}
+	s.checkConstraints(declared)
 	n.inner.parameters = make(map[string]value.Value, len(declared))
 	names := make([]string, len(declared))
 	for i, p := range declared {
@@ -71,6 +74,19 @@ func (s *scope) bindNested(properties value.Value) (immutable value.Value) {
 	return immutable
 }
 
+// checkConstraints refuses the constraints that no provider can check.
+func (s *scope) checkConstraints(parameters []*template.Parameter) {
+	known := s.tree.Catalog.Lookups
+	for _, p := range parameters {
+		for _, kind := range p.Lookups {
+			if known[kind] == nil {
+				s.Report(source.Errorf(p.Pos, "parameter %q: the constraint %q is unknown or not supported", p.Name, kind).
+					WithHint(source.Suggest(kind, slices.Collect(maps.Keys(known)))))
+			}
+		}
+	}
+}
+
 func (s *scope) holdImmutable(p *template.Parameter, before, after value.Value, pos source.Pos) {
 	if p.Immutable && !value.MayEqual(before, after) {
 		s.Report(source.Errorf(pos, "parameter %q is immutable and cannot change from %s to %s", p.Name, before.SecretIf(p.Hidden), after))
@@ -88,8 +104,7 @@ func (s *scope) convert(p *template.Parameter, raw value.Value, pos source.Pos, 
 	}
 	for _, kind := range p.Lookups {
 		if s.tree.Catalog.Lookups[kind] == nil {
-			s.Report(s.tree.unknownLookup(p, kind))
-			continue
+			continue // checkConstraints has said so
 		}
 		for item := range v.Leaves() {
 			// An object in use has passed before, and its name may since have gone or doubled.

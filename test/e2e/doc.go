@@ -1,0 +1,7 @@
+// Package e2e runs the real binary and judges it by what the cloud lists.
+//
+// The same scenarios run on the sandbox, under plain go test, and on the lab:
+//
+//	eval "$(test/lab/openstack env)"
+//	go test -tags lab -timeout 30m ./test/e2e
+package e2e
