@@ -316,6 +316,10 @@ func (d *driver) Delete(ctx context.Context, obj resource.Object) error {
 	})
 }
 
+func (releasing) CanRelease(_ resource.Claim, seen resource.Observation) bool {
+	return seen.Broken == ""
+}
+
 func (r releasing) Release(ctx context.Context, obj resource.Object, claim resource.Claim) error {
 	label := obj.Inputs.Get("label").Str()
 	return r.send(ctx, "release", label, func(fault) error {

@@ -15,7 +15,8 @@ type index struct {
 
 type holder struct {
 	*record
-	claim resource.Claim
+	claim      resource.Claim
+	releasable bool // it can give the claim up and live on
 }
 
 func newIndex(records []*record) index {
@@ -38,7 +39,8 @@ func newIndex(records []*record) index {
 			}
 		}
 		for key, claim := range claims(rec.typ.Schema(), rec.Inputs) {
-			x.holders[key] = append(x.holders[key], holder{rec, claim})
+			releaser, ok := rec.typ.(resource.Releaser)
+			x.holders[key] = append(x.holders[key], holder{rec, claim, ok && !rec.gone && releaser.CanRelease(claim, rec.seen)})
 		}
 	}
 	for key := range pinned {

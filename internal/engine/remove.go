@@ -135,8 +135,8 @@ func (t *tree) obstacles(n *node, mayGo func(*record) bool) inTheWay {
 		found.evicted = append(found.evicted, old)
 	}
 	for _, rival := range t.index.rivals(n) {
-		switch _, canRelease := rival.typ.(resource.Releaser); {
-		case canRelease && !rival.gone && mayGo(rival.record):
+		switch {
+		case rival.releasable && mayGo(rival.record):
 			found.released = append(found.released, rival)
 		case evictable(rival.record):
 			found.evicted = append(found.evicted, t.index.withUsers(rival.record, evictable)...)

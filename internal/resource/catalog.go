@@ -18,12 +18,13 @@ type Lookup func(ctx context.Context, nameOrID string) (id string, err error)
 // Catalog is the types and lookups that a run can use.
 type Catalog struct {
 	types   map[string]Type
-	Lookups map[string]Lookup // by kind: "neutron.network"
+	Lookups map[string]Lookup      // by kind: "neutron.network"
+	Quotas  map[string]QuotaReader // by service
 }
 
 // NewCatalog returns an empty catalog.
 func NewCatalog() *Catalog {
-	return &Catalog{types: map[string]Type{}, Lookups: map[string]Lookup{}}
+	return &Catalog{types: map[string]Type{}, Lookups: map[string]Lookup{}, Quotas: map[string]QuotaReader{}}
 }
 
 // Add makes types available under their names and aliases.

@@ -21,6 +21,7 @@ type Object struct {
 	ID     string // "" until the cloud has given one; never secret
 	Name   string // generated, for when the template gives none; unique, of any length
 	Marker Marker
+	Zone   string // that anneal chose, if it did
 
 	// Inputs are the properties: checked, coerced, with defaults filled in, old
 	// names translated and names resolved to ids. One that is unset and has no
@@ -35,6 +36,7 @@ type Object struct {
 type Observation struct {
 	Attributes value.Value // a map; the marker is taken out
 	Broken     string      // why the object is in a state that only replacing it cures
+	Zone       string      // where it stands, for a Placer
 }
 
 // Change is what an update has to bring about.
@@ -93,9 +95,13 @@ type Preparer interface {
 }
 
 // Releaser is a Driver whose objects can give up a Claim and live on until their
-// successor is ready. An object of any other type is deleted to free its claim.
-// If the object is wanted after all, it gets an Update of the claim's property.
+// successor is ready. Any other holder is deleted to free its claim. If the
+// object is wanted after all, it gets an Update of the claim's property.
 type Releaser interface {
+	// CanRelease is pure, so that a plan can say what is deleted first.
+	CanRelease(claim Claim, seen Observation) bool
+
+	// Release never deletes the object, which may be retained.
 	Release(ctx context.Context, obj Object, claim Claim) error
 }
 

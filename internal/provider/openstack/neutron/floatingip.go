@@ -82,12 +82,16 @@ func (f floatingIP) Update(ctx context.Context, obj resource.Object, change reso
 	return f.Finish(ctx, obj)
 }
 
-// Release leaves the port. The address itself is freed only by deleting it.
+// CanRelease is true of the port. The address itself is freed only by deleting it.
+func (floatingIP) CanRelease(claim resource.Claim, _ resource.Observation) bool {
+	what, _ := plain.Claimed(claim)
+	return what == FloatingPort
+}
+
+// Release leaves the port.
 func (f floatingIP) Release(ctx context.Context, obj resource.Object, claim resource.Claim) error {
-	if what, port := plain.Claimed(claim); what == FloatingPort {
-		return f.client.Dissociate(ctx, obj.ID, port)
-	}
-	return f.Delete(ctx, obj)
+	_, port := plain.Claimed(claim)
+	return f.client.Dissociate(ctx, obj.ID, port)
 }
 
 // Associate leads a floating IP to a port. Neutron would silently take it from

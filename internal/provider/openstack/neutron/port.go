@@ -162,13 +162,15 @@ func (c *Client) anyAddresses(ctx context.Context, network string) (value.Value,
 	return value.Of(addresses), err
 }
 
-// Release gives up one address. Only an administrator may change a port's MAC
-// address, so that is freed by deleting the port.
+// CanRelease is false of the MAC address, which only an administrator may change.
+func (Port) CanRelease(claim resource.Claim, _ resource.Observation) bool {
+	what, _ := plain.Claimed(claim)
+	return what != MACAddress
+}
+
+// Release gives up one address.
 func (p Port) Release(ctx context.Context, obj resource.Object, claim resource.Claim) error {
-	what, address := plain.Claimed(claim)
-	if what == MACAddress {
-		return p.Delete(ctx, obj)
-	}
+	_, address := plain.Claimed(claim)
 	port, err := p.Collection.Get(ctx, obj.ID)
 	if err != nil || !HasAddress(port, address) {
 		return err

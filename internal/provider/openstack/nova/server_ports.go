@@ -291,23 +291,27 @@ func idsOf(ports []value.Value) []string {
 	return value.List(ports...).Transform(func(port value.Value) value.Value { return port.Get("id") }).Strings()
 }
 
+// CanRelease is false of a port on a server in ERROR, from which Nova detaches nothing.
+func (*server) CanRelease(claim resource.Claim, seen resource.Observation) bool {
+	what, _ := plain.Claimed(claim)
+	return seen.Broken == "" || what == neutron.FloatingUse || what == neutron.FloatingPort
+}
+
 // Release hands over a port, an address or a floating IP, and keeps the server.
 func (s *server) Release(ctx context.Context, obj resource.Object, claim resource.Claim) error {
 	what, held := plain.Claimed(claim)
-	switch {
-	case obj.ID == "":
-		return s.Delete(ctx, obj)
-	case what == neutron.FloatingUse:
+	switch what {
+	case neutron.FloatingUse:
 		return s.freeFloatingIPs(ctx, obj, []string{held})
-	case what == neutron.FloatingPort:
+	case neutron.FloatingPort:
 		return s.freePort(ctx, obj, held)
 	}
 	current, err := s.servers.Await(ctx, obj.ID, s.pending)
 	if err != nil {
 		return err
 	}
-	if current.IsNull() || s.failed(current) { // Nova detaches nothing from a server in ERROR
-		return s.Delete(ctx, obj)
+	if current.IsNull() {
+		return s.deleteOwnPorts(ctx, obj)
 	}
 	attached, err := s.attachedPorts(ctx, obj)
 	if err != nil {
