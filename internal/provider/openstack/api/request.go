@@ -112,11 +112,11 @@ func (s *Session) persist(ctx context.Context, r Request) (reply, error) {
 		case failure.Class == Busy || failure.Class == Throttled:
 			resource.Waiting(ctx, r.Service.Name+" to accept "+failure.Call)
 			outage, crowd = nil, cmp.Or(crowd, sent)
-			again = crowd.wait(ctx, busyPatience, failure.retryAfter)
+			again = crowd.wait(ctx, patienceIn(ctx, busyPatience), failure.retryAfter)
 		default:
 			resource.Waiting(ctx, r.Service.Name+" to answer")
 			outage = cmp.Or(outage, sent)
-			again = outage.wait(ctx, outagePatience, failure.retryAfter)
+			again = outage.wait(ctx, patienceIn(ctx, outagePatience), failure.retryAfter)
 		}
 		if !again {
 			return reply{}, interrupted(ctx, failure)

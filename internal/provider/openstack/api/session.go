@@ -41,6 +41,7 @@ type Session struct {
 	mu            sync.Mutex
 	slots         map[*Service]chan struct{}
 	pollers       map[string]*poller
+	questions     map[string]*question
 	microversions sync.Map // those that a service was seen to honour
 }
 
@@ -69,7 +70,7 @@ func Login(ctx context.Context, o Options) (*Session, error) {
 	return &Session{
 		ProjectID: project.ID, ProjectName: project.Name, Region: found.region,
 		provider: provider, endpoints: found,
-		slots: map[*Service]chan struct{}{}, pollers: map[string]*poller{},
+		slots: map[*Service]chan struct{}{}, pollers: map[string]*poller{}, questions: map[string]*question{},
 	}, nil
 }
 

@@ -3,7 +3,6 @@ package nova
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -94,13 +93,14 @@ func (s *server) Create(ctx context.Context, obj resource.Object) (string, error
 	body := servers.Wrap(withoutEmpty(api.Fields{
 		"name": nameOf(obj), "flavorRef": in.Get("flavor"), "imageRef": in.Get("image"),
 		"metadata": metadataOf(obj), "user_data": userData(in), "networks": networks, "security_groups": groups,
-		"key_name": in.Get("key_name"), "adminPass": in.Get("admin_pass"), "availability_zone": in.Get("availability_zone"),
+		"key_name": in.Get("key_name"), "adminPass": in.Get("admin_pass"), "availability_zone": zoneOf(obj),
 		"config_drive": in.Get("config_drive"), "OS-DCF:diskConfig": in.Get("diskConfig"),
 	}))
 	if hints := in.Get("scheduler_hints"); !hints.IsZero() {
 		body = body.With("os:scheduler_hints", hints)
 	}
-	return servers.Create(ctx, body)
+	id, err := servers.Create(ctx, body)
+	return id, refusedByZone(err)
 }
 
 func withoutEmpty(fields api.Fields) value.Value {
@@ -130,7 +130,7 @@ func (s *server) marked(ctx context.Context, wanted func(resource.Marker) bool) 
 func (s *server) Finish(ctx context.Context, obj resource.Object) (value.Value, error) {
 	current, err := s.settle(ctx, obj)
 	if err != nil {
-		return value.Null, err
+		return value.Null, failedInZone(err)
 	}
 	floats := slices.ContainsFunc(nicsOf(obj.Inputs), nic.floats)
 	if floats {
@@ -177,12 +177,17 @@ func (s *server) pending(current value.Value) string {
 
 func (s *server) failed(current value.Value) bool { return s.servers.Status(current) == "ERROR" }
 
-// fault says why a server is in ERROR, or is "". A list omits the fault of a server
+// faultError is why a server is in ERROR.
+type faultError struct {
+	reason string
+	noRoom bool
+}
+
+func (e *faultError) Error() string { return "the server is in state ERROR: " + e.reason }
+
+// fault explains a server that has failed. A list omits the fault of a server
 // that found no host, and Nova records any fault a moment after the state.
-func (s *server) fault(ctx context.Context, obj resource.Object, current value.Value) string {
-	if !s.failed(current) {
-		return ""
-	}
+func (s *server) fault(ctx context.Context, obj resource.Object, current value.Value) *faultError {
 	for _, pause := range []time.Duration{0, time.Second / 4, time.Second, 2 * time.Second} {
 		if current.Has("fault") || ctx.Err() != nil {
 			break
@@ -191,7 +196,7 @@ func (s *server) fault(ctx context.Context, obj resource.Object, current value.V
 		current, _ = s.servers.Get(ctx, obj.ID) // if this fails, the state is still worth reporting
 	}
 	reason := cmp.Or(strings.TrimSpace(current.Get("fault").Get("message").Str()), "Nova gives no reason")
-	return "the server is in state ERROR: " + value.Redact(reason, obj.Inputs)
+	return &faultError{reason: value.Redact(reason, obj.Inputs), noRoom: noRoom.MatchString(reason)}
 }
 
 // settle waits until the server is at rest, and fails if it is gone or in ERROR.
@@ -213,7 +218,7 @@ func (s *server) settleAnd(ctx context.Context, obj resource.Object, pending fun
 	case current.IsNull():
 		return value.Null, s.servers.Vanished(obj.ID)
 	case s.failed(current):
-		return value.Null, errors.New(s.fault(ctx, obj, current))
+		return value.Null, s.fault(ctx, obj, current)
 	default:
 		return current, nil
 	}
@@ -244,7 +249,7 @@ func (s *server) deleteServer(ctx context.Context, obj resource.Object) error {
 		return "the server to go"
 	})
 	if err == nil && !current.IsNull() {
-		return fmt.Errorf("deleting %s failed: %s", obj.ID, s.fault(ctx, obj, current))
+		return fmt.Errorf("deleting %s failed: %w", obj.ID, s.fault(ctx, obj, current))
 	}
 	return err
 }
