@@ -72,7 +72,10 @@ func TestOnlyAZonesOwnFailuresLeadToAnother(t *testing.T) {
 			expect(want, "az-full")
 		}
 		for status, message := range map[int]string{403: "Quota exceeded for cores", 400: "Invalid key_name provided.", 409: "Port is still in use.", 500: ""} {
-			w.misbehave(func(*http.Request, http.RoundTripper) (*http.Response, error) {
+			w.misbehave(func(r *http.Request, sandbox http.RoundTripper) (*http.Response, error) {
+				if r.Method != http.MethodPost {
+					return sandbox.RoundTrip(r)
+				}
 				return answer(status, value.Null.With("message", value.String(message)).String())
 			})
 			expect(final, "az2")
