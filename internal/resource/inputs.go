@@ -1,6 +1,10 @@
 package resource
 
-import "anneal/internal/value"
+import (
+	"slices"
+
+	"anneal/internal/value"
+)
 
 // WithDefaults fills in the defaults of coerced properties, at every depth.
 func (s *Schema) WithDefaults(properties value.Value) value.Value {
@@ -41,7 +45,7 @@ func (s *Schema) ReplaceNames(properties value.Value, resolve func(Name) value.V
 }
 
 func replaceNames(p *Property, v value.Value, path []value.Value, resolve func(Name) value.Value) value.Value {
-	under := func(step value.Value) []value.Value { return append(path[:len(path):len(path)], step) }
+	under := func(step value.Value) []value.Value { return append(slices.Clip(path), step) }
 	switch {
 	case p.Lookup != "" && v.Str() != "":
 		return resolve(Name{Kind: p.Lookup, Value: v, Path: path})

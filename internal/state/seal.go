@@ -64,7 +64,7 @@ func (s *seal) check(proof []byte) error {
 // bind ties the state to the key, in the transaction that may add its first
 // stack, so that two runs with different keys cannot both write.
 func (s *seal) bind(ctx context.Context, tx *sql.Tx) error {
-	if s.missing != nil {
+	if s.aead == nil {
 		return nil // it can seal nothing
 	}
 	var proof []byte
@@ -179,7 +179,7 @@ func (s *seal) decode(text string) (value.Value, error) {
 }
 
 func (s *seal) unseal(text string) (value.Value, error) {
-	if s.missing != nil {
+	if s.aead == nil {
 		return value.Unknown(), nil
 	}
 	sealed, err := base64.StdEncoding.DecodeString(text)
