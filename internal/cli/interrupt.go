@@ -26,10 +26,10 @@ func watchInterrupts(ctx context.Context, stderr io.Writer) (context.Context, *i
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		<-signals
+		cancel(errInterrupted)
 		if progress := i.progress.Load(); progress != nil {
 			(*progress).Notice("Stopping once the requests in flight are answered. Press Ctrl-C again to exit at once.")
 		}
-		cancel(errInterrupted)
 
 		<-signals
 		if progress := i.progress.Load(); progress != nil {

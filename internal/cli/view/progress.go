@@ -37,7 +37,12 @@ func (s *stream) Notice(text string) {
 	s.notice(text)
 }
 
-func (s *stream) Close() {}
+// Close silences a notice that would come after the run's last words.
+func (s *stream) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.notice = func(string) {}
+}
 
 // JSONLines shows each event as a line of JSON.
 func JSONLines(w io.Writer) Progress {

@@ -1,0 +1,34 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+)
+
+func TestEveryExampleIsAValidCommandLine(t *testing.T) {
+	root := new(app).rootCommand()
+	for _, command := range append(root.Commands(), root) {
+		if !strings.Contains(command.Example, command.CommandPath()) {
+			t.Errorf("%s has no example", command.CommandPath())
+		}
+		for line := range strings.Lines(command.Example) {
+			if _, example, found := strings.Cut(line, "anneal "); found {
+				if err := parse(strings.Fields(example[:strings.IndexAny(example+"#", "#|>)")])); err != nil {
+					t.Errorf("%s: %v", strings.TrimSpace(line), err)
+				}
+			}
+		}
+	}
+}
+
+func parse(args []string) error {
+	root := new(app).rootCommand()
+	root.PersistentPreRun = nil
+	for _, command := range root.Commands() {
+		command.RunE = func(*cobra.Command, []string) error { return nil }
+	}
+	root.SetArgs(args)
+	return root.Execute()
+}
