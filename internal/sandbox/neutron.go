@@ -20,10 +20,11 @@ var neutronFields = fields{
 }
 
 var neutronExtensions = []string{
-	"allowed-address-pairs", "binding", "empty-string-filtering", "ext-gw-mode", "external-net",
-	"extra_dhcp_opt", "extraroute", "filter-validation", "fip-port-details", "ip-substring-filtering",
-	"net-mtu", "net-mtu-writable", "pagination", "port-security", "port-security-groups-filtering",
-	"project-id", "quota_details", "quotas", "revision-if-match", "router", "security-group",
+	"allowed-address-pairs", "binding", "dvr", "empty-string-filtering", "ext-gw-mode", "external-net",
+	"extra_dhcp_opt", "extraroute", "filter-validation", "fip-port-details", "ip-substring-filtering", "l3-ha",
+	"net-mtu", "net-mtu-writable", "network_availability_zone", "pagination", "port-security",
+	"port-security-groups-filtering", "project-id", "quota_details", "quotas", "revision-if-match",
+	"router", "router_availability_zone", "security-group",
 	"security-groups-normalized-cidr", "standard-attr-description", "standard-attr-revisions",
 	"standard-attr-tag", "standard-attr-timestamp", "stateful-security-group",
 }

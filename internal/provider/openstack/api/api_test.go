@@ -80,8 +80,8 @@ func TestEndpoints(t *testing.T) {
 			{RegionID: "here", Interface: "public", URL: "http://wrong"},
 			{RegionID: "here", Interface: "internal", URL: c.listed},
 		}}}}
-		if got, err := found.locate(c.service); got != c.want && !strings.Contains(fmt.Sprint(err), c.want) {
-			t.Errorf("%s is at %q, %v; want %s", c.listed, got, err, c.want)
+		if got, err := found.locate(c.service); got.URL != c.want && !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s is at %q, %v; want %s", c.listed, got.URL, err, c.want)
 		}
 		if _, err := found.chooseRegion(""); !strings.HasSuffix(fmt.Sprint(err), "one of: here, there") {
 			t.Errorf("with two regions: %v", err)

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"anneal/internal/value"
@@ -62,7 +63,7 @@ func Recall[T any](ctx context.Context, s *Session, topic string, ask func(conte
 func (s *Session) Fetch(ctx context.Context, service *Service, key string, path ...string) (value.Value, error) {
 	document, err := s.Do(ctx, Request{Service: service, Path: path})
 	if err == nil && !document.Has(key) {
-		err = Collection{Service: service, Path: path[0]}.strangeReply()
+		err = Collection{Service: service, Path: strings.Join(path, "/")}.strangeReply()
 	}
 	return document.Get(key), err
 }

@@ -46,6 +46,11 @@ func (c Collection) ID(object value.Value) string { return object.Get(cmp.Or(c.I
 // Status returns an object's state.
 func (c Collection) Status(object value.Value) string { return object.Get(c.Service.Status).Str() }
 
+// Meter returns the quota that the objects count against.
+func (c Collection) Meter() resource.Meter {
+	return resource.Meter{Service: c.Service.Name, Unit: c.Noun + "s"}
+}
+
 func (c Collection) path(below ...string) []string {
 	path := append(strings.Split(c.Path, "/"), below...)
 	if c.Parent != nil {

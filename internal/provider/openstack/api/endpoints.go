@@ -67,24 +67,39 @@ func (e endpoints) chooseRegion(given string) (string, error) {
 	}
 }
 
-// locate returns the URL under which a service's paths lie, with no final slash.
-func (e endpoints) locate(service *Service) (string, error) {
+// Endpoint is where a service is, and how that is known.
+type Endpoint struct {
+	URL          string // under which its paths lie, with no final slash
+	Overridden   bool   // it comes from the user's settings, not from the catalog
+	VersionAdded bool
+}
+
+// Locate finds a service, and makes no request. The error is a *LackError.
+func (s *Session) Locate(service *Service) (Endpoint, error) { return s.endpoints.locate(service) }
+
+func (s *Service) overrideSetting() string {
+	return strings.ReplaceAll(s.Type, "-", "_") + "_endpoint_override"
+}
+
+func (e endpoints) locate(service *Service) (Endpoint, error) {
 	address := cmp.Or(e.overrides[service.Type], e.listed(service))
-	setting := strings.ReplaceAll(service.Type, "-", "_") + "_endpoint_override"
+	fix := "set " + service.overrideSetting() + " in clouds.yaml"
 	if address == "" {
-		return "", fmt.Errorf("the catalog has no %s endpoint of %s (%s) in region %q: choose another interface or region, or set %s in clouds.yaml",
-			e.face, service.Name, service.Type, e.region, setting)
+		return Endpoint{}, &LackError{
+			What: fmt.Sprintf("the catalog has no %s endpoint of %s (%s) in region %q", e.face, service.Name, service.Type, e.region),
+			Fix:  "choose another interface or region, or " + fix,
+		}
 	}
 	address = strings.NewReplacer("%(project_id)s", e.project, "%(tenant_id)s", e.project).Replace(address)
-	address = strings.TrimRight(address, "/")
-	parsed, err := parseEndpoint(address)
+	found := Endpoint{URL: strings.TrimRight(address, "/"), Overridden: e.overrides[service.Type] != ""}
+	parsed, err := parseEndpoint(found.URL)
 	if err != nil {
-		return "", fmt.Errorf("the endpoint of %s: %w: set %s in clouds.yaml", service.Name, err, setting)
+		return Endpoint{}, &LackError{What: fmt.Sprintf("the endpoint of %s: %v", service.Name, err), Fix: fix}
 	}
 	if !versionSegment.MatchString(path.Base(strings.TrimSuffix(parsed.Path, "/"+e.project))) {
-		address += "/" + service.Version
+		found.URL, found.VersionAdded = found.URL+"/"+service.Version, true
 	}
-	return address, nil
+	return found, nil
 }
 
 var versionSegment = regexp.MustCompile(`^v\d+(\.\d+)?$`)

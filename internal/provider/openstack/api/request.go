@@ -52,30 +52,6 @@ func (s *Session) Do(ctx context.Context, r Request) (value.Value, error) {
 	return reply.body, err
 }
 
-// Require fails unless the service honours the microversion. It has to be asked
-// first: Nova's /v2 drops the header, and with it the feature, without a word.
-func (s *Session) Require(ctx context.Context, service *Service, microversion string) error {
-	key := service.Type + " " + microversion
-	if _, seen := s.microversions.Load(key); seen || microversion == "" {
-		return nil
-	}
-	reply, err := s.persist(ctx, Request{Service: service, Path: []string{service.Probe}, Query: firstOnly(), Microversion: microversion})
-	if err != nil {
-		return err
-	}
-	if reply.header.Get(versionHeader) != key && reply.header.Get(novaVersionHeader) != microversion {
-		return fmt.Errorf("this needs microversion %s of %s, which its endpoint ignores: set %s_endpoint_override in clouds.yaml to the URL of %s",
-			microversion, service.Name, service.Type, service.Version)
-	}
-	s.microversions.Store(key, true)
-	return nil
-}
-
-const (
-	versionHeader     = "OpenStack-API-Version"
-	novaVersionHeader = "X-OpenStack-Nova-API-Version" // the only one that Nova answers with below 2.27
-)
-
 func firstOnly() url.Values { return url.Values{"limit": {"1"}} }
 
 type reply struct {
@@ -125,11 +101,11 @@ func (s *Session) persist(ctx context.Context, r Request) (reply, error) {
 }
 
 func (s *Session) target(r Request) (*url.URL, error) {
-	address, err := s.endpoints.locate(r.Service)
+	endpoint, err := s.Locate(r.Service)
 	if err != nil {
 		return nil, err
 	}
-	segments := []string{address}
+	segments := []string{endpoint.URL}
 	for _, segment := range r.Path {
 		if slices.Contains([]string{"", ".", ".."}, segment) { // each would name another path
 			return nil, fmt.Errorf("%q is not an id of %s", segment, r.Service.Name)

@@ -28,7 +28,10 @@ var associationSchema = resource.Schema{
 // association can carry no marker: it is the pair of an address and a port, and
 // is ours because Prepare saw the address free. Another pair is another object,
 // so a run that stops half-way always knows which of them it holds.
-type association struct{ *Client }
+type association struct {
+	*Client
+	plain.Needs
+}
 
 func (association) Schema() *resource.Schema { return &associationSchema }
 

@@ -26,6 +26,7 @@ func (c *Client) floatingIP() floatingIP {
 	specs.OnChange, specs.Doc = resource.Replace, "More fields for the request."
 	return floatingIP{client: c, Type: declare(plain.Type{
 		Collection: c.FloatingIPs,
+		Features:   []plain.Feature{extension(routing), extension(dns, "dns_name"), extension(dns, "dns_domain")},
 		Declared: resource.Schema{
 			Name: "OS::Neutron::FloatingIP", Kind: "neutron.floatingip", Doc: "An address on an external network, which can lead to a port.",
 			Properties: []resource.Property{

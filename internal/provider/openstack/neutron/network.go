@@ -13,6 +13,10 @@ import (
 func (c *Client) network() *plain.Type {
 	return declare(plain.Type{
 		Collection: c.Networks,
+		Features: []plain.Feature{
+			extension(qos, "qos_policy"), extension("network_availability_zone", zoneHints.Name),
+			extension(portSecurity, "port_security_enabled"), extension(dns, "dns_domain"),
+		},
 		Declared: resource.Schema{
 			Name: "OS::Neutron::Net", Kind: "neutron.network", Doc: "A layer 2 network.",
 			Properties: []resource.Property{

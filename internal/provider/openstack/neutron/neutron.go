@@ -56,8 +56,9 @@ func NewClient(session *api.Session) *Client {
 // Register adds the types and lookups to a catalog.
 func Register(catalog *resource.Catalog, session *api.Session) {
 	c := NewClient(session)
-	catalog.Add(c.network(), c.subnet(), c.Port(), c.router(), routerInterface{c},
-		c.securityGroup(), c.securityGroupRule(), c.floatingIP(), association{c})
+	catalog.Add(c.network(), c.subnet(), c.Port(), c.router(), routerInterface{c, c.routingNeeds()},
+		c.securityGroup(), c.securityGroupRule(), c.floatingIP(), association{c, c.routingNeeds()})
+	catalog.Quotas[api.Neutron.Name] = plain.QuotaReader(c.quotas)
 	maps.Copy(catalog.Lookups, map[string]resource.Lookup{
 		"neutron.network":        c.Networks.Lookup,
 		"neutron.subnet":         c.Subnets.Lookup,
@@ -76,10 +77,10 @@ var Marking plain.InDescription
 
 // declare adds what all of Neutron's plain types have in common.
 func declare(t plain.Type) *plain.Type {
-	t.Marking = Marking
+	t.Marking, t.Features = Marking, append([]plain.Feature{described}, t.Features...)
 	t.Declared.Attributes = append(t.Declared.Attributes, plain.Show)
 	if t.Declared.Property("tags") != nil { // no creating request takes them
-		t.Unsent = append(t.Unsent, "tags")
+		t.Unsent, t.Features = append(t.Unsent, "tags"), append(t.Features, tagged)
 		followUps := map[string]plain.FollowUp{"tags": setTags(t.Collection)}
 		maps.Copy(followUps, t.FollowUps)
 		t.FollowUps = followUps

@@ -34,6 +34,7 @@ func (c *Client) Port() Port {
 	byAddress := []string{"fixed_ips", "no_fixed_ips"}
 	return Port{declare(plain.Type{
 		Collection: c.Ports,
+		Features:   append(PortExtraFeatures(), extension(securityGroups, "security_groups"), extension(dns, "dns_name")),
 		Declared: resource.Schema{
 			Name: "OS::Neutron::Port", Kind: "neutron.port", Doc: "A place on a network, with its addresses.",
 			Properties: append([]resource.Property{

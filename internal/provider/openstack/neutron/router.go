@@ -14,6 +14,10 @@ const gateway = "external_gateway_info"
 func (c *Client) router() *plain.Type {
 	return declare(plain.Type{
 		Collection: c.Routers,
+		Features: []plain.Feature{
+			extension(routing), extension("router_availability_zone", zoneHints.Name), extension("ext-gw-mode", gateway, "enable_snat"),
+			extension("dvr", "distributed"), extension("l3-ha", "ha"),
+		},
 		Declared: resource.Schema{
 			Name: RouterType, Kind: "neutron.router", Doc: "A router between subnets, and to an external network.",
 			Properties: []resource.Property{

@@ -31,9 +31,21 @@ var routerInterfaceSchema = resource.Schema{
 
 // routerInterface can carry no marker. It is ours because Prepare saw that it
 // did not exist before we asked for it.
-type routerInterface struct{ *Client }
+type routerInterface struct {
+	*Client
+	plain.Needs
+}
 
 func (routerInterface) Schema() *resource.Schema { return &routerInterfaceSchema }
+
+// Usage is the port that Neutron makes on a subnet. A router's gateway port, like
+// a floating IP's, belongs to no project.
+func (r routerInterface) Usage(_ context.Context, inputs value.Value) (resource.Amounts, error) {
+	if !inputs.Get("port").IsZero() {
+		return nil, nil
+	}
+	return resource.Amounts{r.Ports.Meter(): 1}, nil
+}
 
 // joint is a router and the subnet or port that it is joined to.
 type joint struct{ router, field, target string }

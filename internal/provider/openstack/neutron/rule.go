@@ -23,6 +23,7 @@ var ruleProperties = []resource.Property{
 func (c *Client) securityGroupRule() *plain.Type {
 	return declare(plain.Type{
 		Collection: c.Rules,
+		Features:   []plain.Feature{extension(securityGroups)},
 		Declared: resource.Schema{
 			Name: "OS::Neutron::SecurityGroupRule", Doc: "One rule of a security group, declared apart from it.",
 			Properties: append([]resource.Property{

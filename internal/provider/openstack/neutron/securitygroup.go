@@ -15,6 +15,10 @@ import (
 func (c *Client) securityGroup() *plain.Type {
 	return declare(plain.Type{
 		Collection: c.Groups,
+		Features:   []plain.Feature{extension(securityGroups)},
+		AlsoTakes: func(inputs value.Value) resource.Amounts {
+			return resource.Amounts{c.Rules.Meter(): countRules(inputs)}
+		},
 		Declared: resource.Schema{
 			Name: "OS::Neutron::SecurityGroup", Kind: "neutron.security_group", Doc: "A set of rules for the traffic that ports allow.",
 			Properties: []resource.Property{
@@ -77,15 +81,37 @@ var openEgress = []value.Value{
 	value.Of(api.Fields{"direction": "egress", "ethertype": "IPv6"}),
 }
 
+func withOpenEgress(inline []value.Value) []value.Value {
+	if slices.ContainsFunc(inline, func(rule value.Value) bool { return rule.Get("direction").Str() == "egress" }) {
+		return inline
+	}
+	return slices.Concat(inline, openEgress)
+}
+
+// countRules is the number of rules that a finished group surely has. Twins are one
+// rule, and one whose direction is not known may take the place of the open two.
+func countRules(inputs value.Value) int64 {
+	given := inputs.Get("rules")
+	known := slices.DeleteFunc(given.Items(), func(rule value.Value) bool { return rule.Get("direction").IsUnknown() })
+	rules := inlineRules(resource.Object{ID: "itself", Inputs: inputs.With("rules", value.List(known...))})
+	if !given.IsUnknown() && len(known) == given.Len() {
+		rules = withOpenEgress(rules)
+	}
+	var distinct []value.Value
+	for _, rule := range rules {
+		if !slices.ContainsFunc(distinct, sameRuleAs(rule)) {
+			distinct = append(distinct, rule)
+		}
+	}
+	return int64(len(distinct))
+}
+
 // setRules adds the rules that a group lacks, and then removes those of its own
 // that are no longer wanted, so that no allowed traffic is cut off in between.
 // Its own are those with its marker, and the two that it was born with.
 func (c *Client) setRules(ctx context.Context, obj resource.Object, group value.Value) (wrote bool, err error) {
 	inline := inlineRules(obj)
-	wanted := inline
-	if !slices.ContainsFunc(inline, func(rule value.Value) bool { return rule.Get("direction").Str() == "egress" }) {
-		wanted = slices.Concat(inline, openEgress)
-	}
+	wanted := withOpenEgress(inline)
 	held := group.Get("security_group_rules").Items()
 	keep := map[string]bool{}
 	for i, rule := range wanted {

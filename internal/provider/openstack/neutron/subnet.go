@@ -15,6 +15,7 @@ func (c *Client) subnet() *plain.Type {
 	ipv6Modes := []any{"dhcpv6-stateful", "dhcpv6-stateless", "slaac"}
 	return declare(plain.Type{
 		Collection: c.Subnets,
+		Features:   []plain.Feature{extension("segment", "segment")},
 		Declared: resource.Schema{
 			Name: SubnetType, Kind: "neutron.subnet", Doc: "A range of addresses on a network.",
 			Properties: []resource.Property{

@@ -59,7 +59,10 @@ func checkKeyName(v value.Value) error {
 
 // keyPair can carry no marker, and its id is its name. It is ours because Prepare
 // saw the name free, and for as long as it holds the key whose digest we stored.
-type keyPair struct{ keys api.Collection }
+type keyPair struct {
+	plain.Needs
+	keys api.Collection
+}
 
 func (keyPair) Schema() *resource.Schema { return &keyPairSchema }
 

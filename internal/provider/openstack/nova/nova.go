@@ -6,10 +6,12 @@
 package nova
 
 import (
+	"context"
 	"maps"
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/neutron"
+	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 )
 
@@ -30,7 +32,12 @@ func Register(catalog *resource.Catalog, session *api.Session) {
 	images := api.Collection{Session: session, Service: api.Glance, Noun: "image", Path: "images", Many: "images"}
 
 	network := neutron.NewClient(session)
-	catalog.Add(&server{servers: servers, network: network, port: network.Port()}, keyPair{keys})
+	catalog.Add(
+		&server{Needs: plain.Needs{Session: session, Features: serverFeatures}, servers: servers, flavors: flavors, network: network, port: network.Port()},
+		keyPair{Needs: plain.Needs{Session: session, Features: keyPairFeatures}, keys: keys})
+	catalog.Quotas[api.Nova.Name] = plain.QuotaReader(func(ctx context.Context) (map[string]resource.Quota, error) {
+		return readQuotas(ctx, servers, keys)
+	})
 	maps.Copy(catalog.Lookups, map[string]resource.Lookup{
 		"nova.server":  servers.Lookup,
 		"nova.keypair": keys.Lookup,

@@ -24,9 +24,10 @@ const (
 
 // server is OS::Nova::Server.
 type server struct {
-	servers api.Collection
-	network *neutron.Client
-	port    neutron.Port
+	plain.Needs
+	servers, flavors api.Collection
+	network          *neutron.Client
+	port             neutron.Port
 }
 
 func (*server) Schema() *resource.Schema { return &serverSchema }

@@ -20,6 +20,9 @@ type loadBalancer struct {
 func (c *client) loadBalancer() loadBalancer {
 	return loadBalancer{client: c, Type: declare("LoadBalancer", plain.Type{
 		Collection: c.balancers,
+		AlsoTakes: func(value.Value) resource.Amounts { // the port of its address
+			return resource.Amounts{neutron.NewClient(c.balancers.Session).Ports.Meter(): 1}
+		},
 		Declared: resource.Schema{
 			Kind: "octavia.loadbalancer", Doc: "A load balancer: one virtual address, to which listeners and pools are added.",
 			Properties: []resource.Property{

@@ -39,6 +39,7 @@ func Register(catalog *resource.Catalog, session *api.Session) {
 	c.members.Parent, c.members.Path = &c.pools, "members"
 
 	catalog.Add(c.loadBalancer(), c.listener(), c.pool(), c.member(), c.monitor())
+	catalog.Quotas[api.Octavia.Name] = plain.QuotaReader(c.quotas)
 	maps.Copy(catalog.Lookups, map[string]resource.Lookup{
 		"octavia.loadbalancer": c.balancers.Lookup, "neutron.lbaas.loadbalancer": c.balancers.Lookup,
 		"octavia.listener": c.listeners.Lookup, "neutron.lbaas.listener": c.listeners.Lookup,

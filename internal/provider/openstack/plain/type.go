@@ -34,6 +34,12 @@ type Type struct {
 	Reset  map[string]any    // what returns a field to the cloud's default, if not null
 	Unsent []string          // properties that a hook sees to
 
+	// Features are what the type and its properties need besides the service.
+	Features []Feature
+
+	// AlsoTakes is what an object counts for in quotas other than its collection's.
+	AlsoTakes func(inputs value.Value) resource.Amounts
+
 	// Shape adjusts the fields that describe the whole object.
 	Shape func(inputs, fields value.Value) value.Value
 
