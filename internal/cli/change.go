@@ -18,9 +18,10 @@ import (
 // operation is what plan, up and down have in common.
 type operation struct {
 	*app
-	definition definitionFlags
-	timeout    time.Duration
-	yes        bool
+	definition  definitionFlags
+	timeout     time.Duration
+	yes         bool
+	ignoreQuota bool
 
 	plan     *engine.Plan
 	progress view.Progress
@@ -33,9 +34,15 @@ func (a *app) newOperation(cmd *cobra.Command) *operation {
 	return op
 }
 
+// registerPlanning adds the flags that plan and up share.
+func (op *operation) registerPlanning(cmd *cobra.Command) {
+	op.definition.register(cmd)
+	cmd.Flags().BoolVar(&op.ignoreQuota, "ignore-quota", false, "only warn if the run would exceed a quota")
+}
+
 // start checks the flags and connects.
 func (op *operation) start(ctx context.Context, name string) (*engine.Engine, engine.Request, error) {
-	request := engine.Request{Stack: name, Define: op.definition.define, Timeout: op.timeout, Observe: op.observe}
+	request := engine.Request{Stack: name, Define: op.definition.define, Timeout: op.timeout, IgnoreQuota: op.ignoreQuota, Observe: op.observe}
 	request.Approve = func(plan *engine.Plan) error { return op.approve(ctx, plan) }
 	if op.timeout <= 0 {
 		return nil, request, errors.New("--timeout must be above zero")
@@ -68,7 +75,7 @@ group member. Nothing is written. Without -t the stored template is used.`,
   anneal plan web -p count=5 --detailed-exitcode`,
 	}
 	op := a.newOperation(cmd)
-	op.definition.register(cmd)
+	op.registerPlanning(cmd)
 	detailed := cmd.Flags().Bool("detailed-exitcode", false, "exit with 2 if there are changes")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		e, request, err := op.start(cmd.Context(), args[0])
@@ -101,7 +108,7 @@ Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
   anneal up web -p count=5 --yes --rollback`,
 	}
 	op := a.newOperation(cmd)
-	op.definition.register(cmd)
+	op.registerPlanning(cmd)
 	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
 	rollback := cmd.Flags().Bool("rollback", false, "if the run fails, return to the last good definition")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -75,18 +75,18 @@ func (t *tree) takeStep(ctx context.Context, n *node) (err error) {
 	if err := t.makeRoom(ctx, n); err != nil {
 		return err
 	}
-	if n.record == nil {
-		if n.record, err = t.create(ctx, n); err != nil {
-			return err
-		}
-	}
-
-	attributes := n.record.seen.Attributes
-	switch driver, inCloud := n.typ.(resource.Driver); {
-	case inCloud && n.record.Phase == state.Creating:
-		attributes, err = driver.Finish(ctx, n.record.Object.Object)
+	var attributes value.Value
+	driver, inCloud := n.typ.(resource.Driver)
+	switch isNew := n.record == nil || n.record.Phase == state.Creating; {
+	case isNew && n.zoneSetter() != nil:
+		attributes, err = t.buildInAnyZone(ctx, n, n.zoneSetter())
+	case isNew:
+		attributes, err = t.build(ctx, n, "")
+		err = n.withZoneAdvice(err)
 	case inCloud && len(n.step.changed) > 0:
 		attributes, err = t.update(ctx, n, driver)
+	default:
+		attributes = n.record.seen.Attributes
 	}
 	if err == nil {
 		t.settle(n, attributes)

@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,9 @@ type cloud struct {
 	things map[string]*thing
 	images map[string]string // name → id
 	made   int
+	room   map[string]int // in each zone
+	quota  int64          // of things; negative if it cannot be read
+	peak   int
 	writes []write
 	late   []resource.Object // creates that were sent and have not landed
 
@@ -35,6 +39,7 @@ type thing struct {
 	marker resource.Marker
 	fields value.Value
 	broken bool
+	zone   string
 }
 
 func (t *thing) get(key string) string { return t.fields.Get(key).Str() }
@@ -57,7 +62,10 @@ const (
 var errCrashed = errors.New("the process is dead")
 
 func newCloud() *cloud {
-	return &cloud{things: map[string]*thing{}, images: map[string]string{"debian": "image-1", "alpine": "image-2"}}
+	return &cloud{
+		things: map[string]*thing{}, images: map[string]string{"debian": "image-1", "alpine": "image-2"},
+		room: map[string]int{"east": 99, "full": 0, "west": 99}, quota: 1000,
+	}
 }
 
 // send carries out one write, with whatever fault is due.
@@ -125,8 +133,16 @@ func (c *cloud) insert(obj resource.Object) (*thing, error) {
 	}
 	c.made++
 	made := &thing{id: fmt.Sprintf("id-%d", c.made), marker: obj.Marker, fields: obj.Inputs.Reveal()}
+	if made.zone = cmp.Or(made.get("zone"), obj.Zone); made.zone != "" {
+		made.broken = len(c.inZone(made.zone)) >= c.room[made.zone]
+	}
 	c.things[made.id] = made
+	c.peak = max(c.peak, len(c.things))
 	return made, nil
+}
+
+func (c *cloud) inZone(zone string) []*thing {
+	return slices.DeleteFunc(slices.Collect(maps.Values(c.things)), func(t *thing) bool { return t.zone != zone })
 }
 
 // landLateRequests lets the delayed creates arrive.
@@ -177,7 +193,7 @@ func (c *cloud) register(catalog *resource.Catalog) {
 			{Name: "image", Type: resource.String, Lookup: "test.image", OnChange: resource.Wipe},
 			{Name: "size", Type: resource.Integer, OnChange: resource.Update},
 			text("name", resource.Update), text("colour", resource.Update), text("peer", resource.Update),
-			text("slot", resource.Replace), text("seat", resource.Update),
+			text("zone", resource.Replace), text("slot", resource.Replace), text("seat", resource.Update),
 		},
 		Attributes: []resource.Attribute{{Name: "label"}, {Name: "colour"}, {Name: "size"}, {Name: "shape"}},
 	}
@@ -191,6 +207,12 @@ func (c *cloud) register(catalog *resource.Catalog) {
 	}}
 	catalog.Add(&driver{c, schema}, releasing{&driver{c, seated}}, &driver{c, follower})
 
+	catalog.Quotas["test"] = func(context.Context) (map[string]resource.Quota, error) {
+		if c.quota < 0 {
+			return nil, errors.New("forbidden")
+		}
+		return map[string]resource.Quota{"things": {Limit: c.quota, Used: int64(len(c.things))}}, nil
+	}
 	catalog.Lookups["test.image"] = func(_ context.Context, name string) (string, error) {
 		if id, found := c.images[name]; found {
 			return id, nil
@@ -211,6 +233,28 @@ func (c *cloud) register(catalog *resource.Catalog) {
 
 func (d *driver) Schema() *resource.Schema { return &d.schema }
 
+func (d *driver) Zones(context.Context) (map[string]bool, error) {
+	return map[string]bool{"east": true, "full": true, "shut": false, "west": true}, nil
+}
+
+func (d *driver) FixedBy(inputs value.Value) string {
+	if inputs.Has("zone") {
+		return "zone"
+	}
+	return ""
+}
+
+func (d *driver) Usage(context.Context, value.Value) (resource.Amounts, error) {
+	return resource.Amounts{{Service: "test", Unit: "things"}: 1}, nil
+}
+
+func (d *driver) Vet(_ context.Context, inputs value.Value) ([]resource.Problem, error) {
+	if inputs.Get("colour").Str() == "ultraviolet" {
+		return []resource.Problem{{Path: []string{"colour"}, Message: "this cloud lacks the extension"}}, nil
+	}
+	return nil, nil
+}
+
 func (d *driver) Create(ctx context.Context, obj resource.Object) (id string, err error) {
 	label := obj.Inputs.Get("label").Str()
 	err = d.send(ctx, "create", label, func(due fault) error {
@@ -220,7 +264,7 @@ func (d *driver) Create(ctx context.Context, obj resource.Object) (id string, er
 		}
 		made, err := d.insert(obj)
 		if err == nil {
-			id, made.broken = made.id, due == comeUpBroken
+			id, made.broken = made.id, made.broken || due == comeUpBroken
 			d.writes = append(d.writes, write{"create", label, id})
 		}
 		return err
@@ -256,10 +300,14 @@ func (d *driver) Survey(_ context.Context, stack string) (ids []string, _ error)
 func (d *driver) Finish(_ context.Context, obj resource.Object) (value.Value, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if t := d.things[obj.ID]; t != nil && !t.broken {
+	switch t := d.things[obj.ID]; {
+	case t != nil && !t.broken:
 		return t.fields, nil
+	case t != nil && t.zone != "":
+		return value.Null, &resource.ZoneError{Err: errors.New("no room"), Full: true}
+	default:
+		return value.Null, errors.New("it came up broken")
 	}
-	return value.Null, errors.New("it came up broken")
 }
 
 func (d *driver) Update(ctx context.Context, obj resource.Object, change resource.Change) (fields value.Value, err error) {
@@ -291,7 +339,7 @@ func (d *driver) Read(_ context.Context, objs []resource.Object) (map[string]res
 		if t := d.things[obj.ID]; t != nil && t.broken {
 			seen[t.id] = resource.Observation{Attributes: t.fields, Broken: "it came up broken"}
 		} else if t != nil {
-			seen[t.id] = resource.Observation{Attributes: t.fields}
+			seen[t.id] = resource.Observation{Attributes: t.fields, Zone: t.zone}
 		}
 	}
 	return seen, nil

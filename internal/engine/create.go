@@ -11,6 +11,7 @@ import (
 
 	"anneal/internal/resource"
 	"anneal/internal/state"
+	"anneal/internal/value"
 )
 
 const (
@@ -19,16 +20,27 @@ const (
 	longestPause   = 5 * time.Second
 )
 
+// build makes the node's object, unless an earlier run has, and waits until it is ready.
+func (t *tree) build(ctx context.Context, n *node, zone string) (attributes value.Value, err error) {
+	if n.record == nil {
+		n.record, err = t.create(ctx, n, zone)
+	}
+	if driver, inCloud := n.typ.(resource.Driver); inCloud && err == nil {
+		return driver.Finish(ctx, n.record.Object.Object)
+	}
+	return value.Null, err
+}
+
 // create makes the node's object, and returns its record once the id is on disk.
 //
 // When a reply is lost, the marker tells whether the request was carried out. If
 // it was not, it still may be, so that marker is kept as a phantom and the next
 // attempt gets a new one. Should the next attempt be refused, a phantom that has
 // landed in the meantime may be the cause.
-func (t *tree) create(ctx context.Context, n *node) (*record, error) {
+func (t *tree) create(ctx context.Context, n *node, zone string) (*record, error) {
 	var phantoms []*record
 	for attempt := 1; ; attempt++ {
-		rec, err := t.attempt(ctx, n)
+		rec, err := t.attempt(ctx, n, zone)
 		if err == nil || ctx.Err() != nil || rec != nil && rec.ID != "" {
 			return rec, err // if stopped, the next run looks for the marker
 		}
@@ -51,10 +63,10 @@ func (t *tree) create(ctx context.Context, n *node) (*record, error) {
 }
 
 // attempt stores an intent and sends its request. The record is nil if it got no further than preparing.
-func (t *tree) attempt(ctx context.Context, n *node) (*record, error) {
+func (t *tree) attempt(ctx context.Context, n *node, zone string) (*record, error) {
 	marker := resource.NewMarker(t.stack.Name)
 	rec := &record{typ: n.typ, ours: true, fate: kept, Object: state.Object{
-		Object: resource.Object{Name: n.generatedName(marker), Marker: marker, Inputs: n.step.inputs},
+		Object: resource.Object{Name: n.generatedName(marker), Marker: marker, Zone: zone, Inputs: n.step.inputs},
 		Key:    t.journal.NewKey(), Address: n.address, Type: n.typeName, Form: state.Plain, Phase: state.Creating,
 		Properties: n.step.properties, Retain: n.facade.Retain, DependsOn: n.dependencies(), CreatedAt: time.Now(),
 	}}

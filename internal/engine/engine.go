@@ -47,6 +47,9 @@ type Request struct {
 	// Rollback returns the stack to its last good definition if the run fails.
 	Rollback bool
 
+	// IgnoreQuota makes a quota that the run would exceed a warning.
+	IgnoreQuota bool
+
 	// Timeout bounds the plan, the apply and a rollback, each on its own.
 	Timeout time.Duration
 }

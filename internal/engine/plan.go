@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"anneal/internal/resource"
 	"anneal/internal/source"
@@ -76,12 +77,12 @@ func (t *tree) describe() {
 		Resets: t.resets(), Warnings: t.diagnostics.Sorted(), Containers: map[resource.Address]Container{},
 	}
 	doomed := t.doomed()
-	early := t.goingFirst()
+	t.early = t.goingFirst()
 	for _, n := range t.nodes {
 		if n.step.old != nil {
 			n.step.old.succeeded = true
 		}
-		t.describeNode(n, early)
+		t.describeNode(n)
 	}
 	for _, rec := range doomed {
 		if _, known := t.plan.Containers[rec.Address]; !known && rec.Form != state.Plain {
@@ -90,14 +91,14 @@ func (t *tree) describe() {
 		if !rec.succeeded {
 			t.plan.Changes = append(t.plan.Changes, Change{
 				Address: rec.Address, Type: rec.Type, Action: state.Delete, ID: rec.ID, Reason: t.whyDeleted(rec),
-				LosesData: rec.losesData(), Retained: rec.retained, DeleteFirst: early[rec],
+				LosesData: rec.losesData(), Retained: rec.retained, DeleteFirst: t.early[rec],
 			})
 		}
 	}
 	slices.SortStableFunc(t.plan.Changes, func(a, b Change) int { return a.Address.Compare(b.Address) })
 }
 
-func (t *tree) describeNode(n *node, early map[*record]bool) {
+func (t *tree) describeNode(n *node) {
 	st := &n.step
 	if n.undecided || n.group != nil && n.group.layout.Undecided {
 		t.plan.Undecided = append(t.plan.Undecided, n.address)
@@ -124,7 +125,10 @@ func (t *tree) describeNode(n *node, early map[*record]bool) {
 			change.Properties = append(change.Properties, Diff{Name: key, After: v})
 		}
 	case st.action == state.Replace:
-		change.LosesData, change.Retained, change.DeleteFirst = st.old.losesData(), st.old.retained, early[st.old]
+		change.LosesData, change.Retained, change.DeleteFirst = st.old.losesData(), st.old.retained, t.early[st.old]
+	}
+	if setter := n.zoneSetter(); setter != nil && st.keep == nil {
+		change.Reason = strings.TrimPrefix(change.Reason+"; its zone is chosen from "+setter.ownZones().String(), "; ")
 	}
 	if st.action != state.Create {
 		change.ID = st.object.ID
@@ -138,7 +142,7 @@ func (t *tree) describeNode(n *node, early map[*record]bool) {
 // doomed returns the stored objects that the tree has no use for, and notes
 // which of them are to stay in the cloud.
 func (t *tree) doomed() []*record {
-	doomed := slices.DeleteFunc(t.ledger.unwanted(""), func(rec *record) bool { return t.wanted[rec] })
+	doomed := t.doomedWithin("")
 	retaining := map[resource.Address]bool{} // containers that leave, and take their contents along
 	for _, rec := range doomed {
 		retaining[rec.Address] = retaining[rec.Address] || rec.Retain && rec.Form != state.Plain
@@ -157,11 +161,17 @@ func (t *tree) doomed() []*record {
 	return doomed
 }
 
+func (t *tree) dooms(rec *record) bool { return !t.wanted[rec] }
+
+func (t *tree) doomedWithin(address resource.Address) []*record {
+	return slices.DeleteFunc(t.ledger.unwanted(address), func(rec *record) bool { return t.wanted[rec] })
+}
+
 // goingFirst returns the doomed objects that are known to stand in a new one's way.
 func (t *tree) goingFirst() map[*record]bool {
 	early := map[*record]bool{}
 	for _, n := range t.nodes {
-		for _, rec := range t.obstacles(n, func(rec *record) bool { return !t.wanted[rec] }).evicted {
+		for _, rec := range t.obstacles(n, t.dooms).evicted {
 			early[rec] = true
 		}
 	}

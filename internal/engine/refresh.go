@@ -94,6 +94,7 @@ func (rec *record) see(observation resource.Observation) {
 	rec.seen = resource.Observation{
 		Attributes: value.Taint(observation.Attributes, rec.Inputs, rec.Private),
 		Broken:     value.Redact(observation.Broken, rec.Inputs, rec.Private),
+		Zone:       observation.Zone,
 	}
 }
 
@@ -152,9 +153,9 @@ func (r *run) deleteLatecomers(ctx context.Context, phantoms []*record) (found b
 	return found, err
 }
 
-// warnOfNamesakes looks for objects marked with a new stack's name. Failing to
+// surveyNamesakes looks for objects marked with a new stack's name. Failing to
 // look is no reason to stop.
-func (t *tree) warnOfNamesakes(ctx context.Context) {
+func (t *tree) surveyNamesakes(ctx context.Context) source.Diagnostics {
 	var mu sync.Mutex
 	var group sync.WaitGroup
 	asked, strangers := map[resource.Type]bool{}, 0
@@ -175,10 +176,12 @@ func (t *tree) warnOfNamesakes(ctx context.Context) {
 			}
 		})
 	}
-	if group.Wait(); strangers > 0 {
-		t.plan.Warnings = append(t.plan.Warnings, source.Warnf(source.Pos{},
-			"the cloud already holds %d object(s) that anneal made for a stack named %s", strangers, t.stack.Name).
-			WithHint("they belong to another state file or a lost one, or were retained; this stack leaves them alone"))
+	if group.Wait(); strangers == 0 {
+		return nil
+	}
+	return source.Diagnostics{
+		source.Warnf(source.Pos{}, "the cloud already holds %d object(s) that anneal made for a stack named %s", strangers, t.stack.Name).
+			WithHint("they belong to another state file or a lost one, or were retained; this stack leaves them alone"),
 	}
 }
 

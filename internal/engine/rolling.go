@@ -58,7 +58,7 @@ func (t *tree) changes(member *node) bool {
 		return n.step.action != "" || n.undecided || n.group != nil && n.group.layout.Undecided ||
 			n.inner != nil && slices.ContainsFunc(n.inner.nodes, acts)
 	}
-	return acts(member) || slices.ContainsFunc(t.ledger.unwanted(member.address), func(rec *record) bool { return !t.wanted[rec] })
+	return acts(member) || len(t.doomedWithin(member.address)) > 0
 }
 
 // orderBatches adds the edges that pace a group.
@@ -98,7 +98,7 @@ func (t *tree) chain(n *node, previous *dag.Task, members []*node, policy resour
 			member.start.After(previous, dag.Required)
 		}
 		previous = t.join(string(n.address), batch, func(ctx context.Context) error {
-			if err := t.cleanUpBatch(ctx, batch); err != nil || i == len(batches)-1 || policy.Pause == 0 {
+			if err := t.removeAll(ctx, t.leftByBatch(batch)); err != nil || i == len(batches)-1 || policy.Pause == 0 {
 				return err
 			}
 			pause := n.event()
@@ -121,13 +121,13 @@ func (t *tree) join(name string, nodes []*node, run func(context.Context) error)
 	return task
 }
 
-// cleanUpBatch removes what the members no longer want. A member whose old
+// leftByBatch returns what the members have not kept. A member whose old
 // objects are used from outside it waits for the run's own clean-up, as those
 // users move only when the whole group is done.
-func (t *tree) cleanUpBatch(ctx context.Context, batch []*node) error {
+func (t *tree) leftByBatch(batch []*node) []*record {
 	var records []*record
 	for _, member := range batch {
-		unwanted := t.ledger.unwanted(member.address)
+		unwanted := t.doomedWithin(member.address)
 		usedOutside := slices.ContainsFunc(unwanted, func(rec *record) bool {
 			return slices.ContainsFunc(t.index.users[rec], func(user *record) bool {
 				_, inCloud := user.typ.(resource.Driver)
@@ -138,7 +138,7 @@ func (t *tree) cleanUpBatch(ctx context.Context, batch []*node) error {
 			records = append(records, unwanted...)
 		}
 	}
-	return t.removeAll(ctx, records)
+	return records
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -23,11 +23,12 @@ type run struct {
 	request Request
 	offline bool // there is no cloud to ask and parameters may be missing
 
-	stack    *state.Stack
-	stored   bool // the stack has a row
-	ledger   *ledger
-	lookups  sync.Map // name → func() (string, error)
-	approval approval
+	stack     *state.Stack
+	stored    bool // the stack has a row
+	ledger    *ledger
+	lookups   sync.Map // name → func() (string, error)
+	approval  approval
+	placement placement
 
 	template  *template.Template // nil in a delete, or if nothing compiled
 	mistakes  source.Diagnostics // found by the compiler
@@ -89,10 +90,20 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 	if err != nil {
 		return nil, stopped(ctx, err)
 	}
-	if r.stack.Action == state.Create && r.stack.Revision == 0 {
-		t.warnOfNamesakes(ctx)
+	if r.stack.Action == state.Delete || r.stack.Action == state.Rollback {
+		return t, nil // there is no better course, whatever the cloud might say
 	}
-	return t, nil
+	var survey sync.WaitGroup
+	var namesakes source.Diagnostics
+	if r.stack.Revision == 0 {
+		survey.Go(func() { namesakes = t.surveyNamesakes(ctx) })
+	}
+	t.plan.Warnings = t.preflight(ctx)
+	survey.Wait()
+	if t.plan.Warnings = append(t.plan.Warnings, namesakes...); t.plan.Warnings.HasErrors() {
+		return nil, stopped(ctx, t.plan.Warnings)
+	}
+	return t, stopped(ctx, nil)
 }
 
 // replan plans against what the ledger knows.
@@ -159,6 +170,7 @@ func (r *run) apply(ctx context.Context, t *tree) (err error) {
 	var heldBefore []resource.Address
 	for {
 		t.applying = true
+		r.placement.count(t.wanted)
 		if err := t.graph.Run(ctx); err != nil {
 			return err
 		}

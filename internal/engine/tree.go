@@ -30,6 +30,7 @@ type tree struct {
 	declared int              // nodes so far, visited or not
 	path     []*node          // being visited, to name a cycle
 	wanted   map[*record]bool // kept by some node, or within a group that is undecided
+	early    map[*record]bool // doomed, and in the way of a new object
 	fresh    map[name]*node   // nodes that will make an object of this name
 	pending  []pendingName
 	reported map[*node]bool // the outputs read their attributes
@@ -183,6 +184,7 @@ func (t *tree) planNode(s *scope) {
 	if !t.implement(s) {
 		return
 	}
+	s.checkOwnMetadata()
 	switch n.form {
 	case state.Plain:
 		t.planObject(s, properties)

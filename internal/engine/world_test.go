@@ -38,10 +38,11 @@ type world struct {
 	engine *engine.Engine
 	path   string
 
-	files      map[string]string // besides the top template
-	parameters map[string]string
-	rollback   bool
-	ctx        context.Context
+	files       map[string]string // besides the top template
+	parameters  map[string]string
+	rollback    bool
+	ignoreQuota bool
+	ctx         context.Context
 
 	plan   *engine.Plan // of the last run
 	events []state.Event
@@ -117,7 +118,7 @@ func (w *world) definition(text string) *template.Definition {
 func (w *world) request(text string) engine.Request {
 	w.writes, w.events, w.plan, w.crashed = nil, nil, nil, false
 	return engine.Request{
-		Stack: stackName, Rollback: w.rollback, Timeout: time.Hour,
+		Stack: stackName, Rollback: w.rollback, IgnoreQuota: w.ignoreQuota, Timeout: time.Hour,
 		Define:  func(*template.Definition) (*template.Definition, error) { return w.definition(text), nil },
 		Approve: func(plan *engine.Plan) error { w.plan = plan; return nil },
 		Observe: func(event state.Event) { w.events = append(w.events, event) },

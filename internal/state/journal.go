@@ -129,8 +129,8 @@ func (j *Journal) Save(o *Object) {
 	body, err := j.store.seal.encode(value.Map(
 		value.Entry{Key: "properties", Value: o.Properties}, value.Entry{Key: "inputs", Value: o.Inputs},
 		value.Entry{Key: "private", Value: o.Private}, value.Entry{Key: "reference", Value: o.Reference}))
-	j.enqueue(err, `INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		o.Key, o.Address, o.Type, o.Form, o.ID, o.Name, o.Marker, o.Phase, o.Fault, o.Retain,
+	j.enqueue(err, `INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		o.Key, o.Address, o.Type, o.Form, o.ID, o.Name, o.Marker, o.Zone, o.Phase, o.Fault, o.Retain,
 		jsonList(o.DependsOn), jsonList(o.Unsettled), body, o.CreatedAt.UnixMicro())
 }
 

@@ -23,7 +23,7 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 	store, now := open(t, state.Config{Path: newPath(t)}), time.UnixMicro(1_700_000_000_000_001)
 	stack, journal := begin(t, store, "web")
 	object := state.Object{
-		Object: resource.Object{Name: "name", Marker: "marker", Inputs: value.Int(1), Private: value.Int(2)},
+		Object: resource.Object{Name: "name", Marker: "marker", Zone: "zone", Inputs: value.Int(1), Private: value.Int(2)},
 		Key:    journal.NewKey(), Address: "g/0", Type: "T", Form: state.Plain, Phase: state.Creating,
 		Properties: value.Int(3), Reference: value.Int(4), Retain: true, CreatedAt: now,
 	}

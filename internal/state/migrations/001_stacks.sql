@@ -45,6 +45,7 @@ CREATE TABLE objects (
     id         TEXT NOT NULL,
     name       TEXT NOT NULL,
     marker     TEXT NOT NULL,
+    zone       TEXT NOT NULL,
     phase      TEXT NOT NULL,
     fault      TEXT NOT NULL,
     retain     BOOLEAN NOT NULL,
