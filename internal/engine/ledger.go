@@ -114,6 +114,11 @@ type candidate struct {
 	state.Object
 }
 
+// isOf reports whether the object is of the node's type, under any of that type's names.
+func (c candidate) isOf(n *node) bool {
+	return c.Form == n.form && (n.form == state.Nested || c.record.typ.Schema().Name == n.typ.Schema().Name)
+}
+
 // candidates returns the records at an address that are still to be had, newest first.
 func (l *ledger) candidates(address resource.Address) []candidate {
 	l.mu.Lock()

@@ -23,7 +23,7 @@ func (t *tree) planContainer(n *node) {
 		Phase:  state.Creating, Address: n.address, Form: n.form,
 	}}
 	for _, c := range t.ledger.candidates(n.address) {
-		if c.Form == n.form && c.record.typ == n.typ {
+		if c.isOf(n) {
 			n.step.keep, n.step.object = c.record, c.Object
 			break
 		}

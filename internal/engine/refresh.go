@@ -61,14 +61,15 @@ func (r *run) findAll(ctx context.Context, records []*record) error {
 
 // observe reads the records' objects, with one call for each type.
 func (r *run) observe(ctx context.Context, records []*record) error {
-	byDriver := map[resource.Driver][]*record{}
+	byType := map[string][]*record{}
 	for _, rec := range records {
 		if driver, ok := rec.typ.(resource.Driver); ok && rec.ID != "" {
-			byDriver[driver] = append(byDriver[driver], rec)
+			byType[driver.Schema().Name] = append(byType[driver.Schema().Name], rec)
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	for driver, records := range byDriver {
+	for _, records := range byType {
+		driver := records[0].typ.(resource.Driver)
 		group.Go(func() error {
 			objects := make([]resource.Object, len(records))
 			for i, rec := range records {
@@ -158,13 +159,13 @@ func (r *run) deleteLatecomers(ctx context.Context, phantoms []*record) (found b
 func (t *tree) surveyNamesakes(ctx context.Context) source.Diagnostics {
 	var mu sync.Mutex
 	var group sync.WaitGroup
-	asked, strangers := map[resource.Type]bool{}, 0
+	asked, strangers := map[string]bool{}, 0
 	for _, n := range t.nodes {
 		surveyor, ok := n.typ.(resource.Surveyor)
-		if !ok || asked[n.typ] {
+		if !ok || asked[n.typ.Schema().Name] {
 			continue
 		}
-		asked[n.typ] = true
+		asked[n.typ.Schema().Name] = true
 		group.Go(func() {
 			ids, _ := surveyor.Survey(ctx, t.stack.Name)
 			mu.Lock()

@@ -64,7 +64,7 @@ func (s *scope) decide(written value.Value) step {
 	best := step{action: state.Create}
 	candidates, pinned := s.tree.ledger.candidates(n.address), pins{}
 	for _, c := range slices.Backward(candidates) {
-		if c.record.typ == n.typ {
+		if c.isOf(n) {
 			storedInputs(schema, c.Object, pinned)
 		}
 	}
@@ -91,7 +91,7 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 	switch {
 	case c.record.gone:
 		return anew(state.Create, "it was deleted outside anneal")
-	case c.record.typ != n.typ:
+	case !c.isOf(n):
 		return anew(state.Replace, "its type was "+c.Type)
 	case c.Phase == state.Deleting:
 		return anew(state.Replace, "an earlier run began to delete it")
