@@ -2,6 +2,6 @@
 //
 // The same scenarios run on the sandbox, under plain go test, and on the lab:
 //
-//	eval "$(test/lab/openstack env)"
+//	test/lab/openstack up
 //	go test -tags lab -timeout 30m ./test/e2e
 package e2e

@@ -14,6 +14,7 @@ func withEnvironment(dir string) []string {
 var oneLBPort = counts{"server": 2, "port": 3, "firewall": 1, "rule": 5, "address": 1, "balancer": 1, "listener": 1, "pool": 1, "monitor": 1, "member": 2}
 
 func TestSecondPortComesAndGoes(t *testing.T) {
+	t.Parallel()
 	for name, policy := range map[string]string{
 		"as written":                "",
 		"rolling in batches of one": "      rolling_updates: {max_batch_size: 1, min_in_service: 1}\n",

@@ -10,11 +10,12 @@ import (
 	"anneal/internal/sandbox"
 )
 
-const onLab = false
+const defaultSweepStep = 7
 
-// openCloud gives each test a sandbox of its own, so that tests run side by side.
-func openCloud(t *testing.T, project string) account {
-	t.Parallel()
+func openProject(t *testing.T) account      { return openSandbox(t, sandbox.Project) }
+func openSmallProject(t *testing.T) account { return openSandbox(t, "small") }
+
+func openSandbox(t *testing.T, project string) account {
 	cloud, err := sandbox.New(sandbox.Options{Delay: 10 * time.Millisecond})
 	must(t, err)
 	server := httptest.NewServer(cloud)

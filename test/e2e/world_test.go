@@ -55,10 +55,14 @@ type world struct {
 	stacks map[string]bool // to take down, if a test ends early
 }
 
-func newWorld(t *testing.T) *world { return newWorldIn(t, "demo") }
+// newWorld gives a test a project to itself, and lets it run beside others.
+func newWorld(t *testing.T) *world {
+	t.Parallel()
+	return newWorldIn(t, openProject(t))
+}
 
-func newWorldIn(t *testing.T, project string) *world {
-	account := openCloud(t, project)
+func newWorldIn(t *testing.T, account account) *world {
+	project := account.project
 	authURL, err := url.Parse(account.authURL)
 	must(t, err)
 	w := &world{T: t, cloud: newWitness(t, account), proxy: proxy.New(authURL), dir: t.TempDir(), stacks: map[string]bool{}}
