@@ -123,6 +123,9 @@ Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
 		if err := op.finish(err, "up", args[0]); err != nil {
 			return err
 		}
+		if stack.Reason != "" {
+			view.Note(a.stderr, stack.Reason)
+		}
 		report, err := describeStack(ctx, e.Store, stack)
 		if err != nil {
 			return err

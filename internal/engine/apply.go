@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"anneal/internal/dag"
@@ -150,30 +149,4 @@ func (r *run) noteFault(ctx context.Context, rec *record, err error, attempted .
 		r.journal.SaveProgress(&rec.Object)
 	}
 	return err
-}
-
-// computeOutputs evaluates the outputs against the cloud as the run has left it:
-// a server's addresses, say, gain a floating IP after the server is built.
-func (t *tree) computeOutputs(ctx context.Context) error {
-	if t.root == nil {
-		return nil
-	}
-	if t.touchedCloud.Load() {
-		var records []*record
-		for n := range t.reported {
-			records = append(records, n.record)
-		}
-		if err := t.observe(ctx, records); err != nil {
-			return err
-		}
-		for n := range t.reported {
-			n.publish(n.record.Object.Object, n.record.seen.Attributes)
-		}
-	}
-	s := t.scope(ctx, t.root, nil)
-	t.stack.Outputs = s.outputs()
-	if err := s.err(); err != nil {
-		return fmt.Errorf("every resource is built, but not every output can be computed:\n%w", err)
-	}
-	return nil
 }

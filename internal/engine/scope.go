@@ -88,14 +88,6 @@ func (s *scope) declaration() value.Value {
 	return s.eval(decl.Properties)
 }
 
-func (s *scope) outputs() value.Value {
-	entries := make([]value.Entry, len(s.frame.template.Outputs))
-	for i, output := range s.frame.template.Outputs {
-		entries[i] = value.Entry{Key: output.Name, Value: s.eval(output.Value)}
-	}
-	return value.Map(entries...)
-}
-
 // Stack implements template.Scope.
 func (s *scope) Stack() template.Stack { return s.frame.stack }
 

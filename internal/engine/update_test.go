@@ -225,3 +225,16 @@ func TestApplyStopsBeforeAReplacementThatWasNotPlanned(t *testing.T) {
 		w.expectWrites("update a")
 	})
 }
+
+func TestOutputThatFailsOnTheCloudsValueIsNullAndStopsNothing(t *testing.T) {
+	inWorld(t, func(w *world) {
+		stack := resources(aThing("a", "colour: red")) +
+			`outputs: {fine: {value: {get_attr: [a, colour]}}, broken: {value: {str_split: [",", {get_attr: [a, colour]}, 5]}}}`
+		w.up(stack)
+		w.equal("outputs", []string{w.output("fine"), w.output("broken")}, []string{`"red"`, "null"})
+		w.expectError(errors.New(w.stack().Reason), "warning: str_split")
+
+		w.up(stack)
+		w.expectError(w.plan.Warnings, "warning: str_split")
+	})
+}

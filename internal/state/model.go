@@ -52,7 +52,7 @@ type Stack struct {
 
 	Action  Action
 	Outcome Outcome
-	Reason  string
+	Reason  string // why it failed, or why an output is null
 
 	// Revision is the definition last tried, and GoodRevision the last one
 	// applied in full. They count from 1; 0 is none.

@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"anneal/internal/source"
+	"anneal/internal/value"
+)
+
+// outputs evaluates the frame's outputs. One that fails on what the cloud gave
+// is null, with a warning: that could not be foreseen, and harms no resource.
+func (s *scope) outputs() value.Value {
+	entries := make([]value.Entry, len(s.frame.template.Outputs))
+	for i, output := range s.frame.template.Outputs {
+		own := *s
+		own.diagnostics, own.reported = new(source.Diagnostics), map[*node]bool{}
+		entries[i] = value.Entry{Key: output.Name, Value: own.eval(output.Value)}
+
+		unforeseeable := slices.ContainsFunc(slices.Collect(maps.Keys(own.reported)), (*node).exists)
+		for _, d := range *own.diagnostics {
+			if unforeseeable {
+				d.Severity, entries[i].Value = source.Warning, value.Null
+			}
+			s.Report(d)
+		}
+		if s.reported != nil {
+			maps.Copy(s.reported, own.reported)
+		}
+	}
+	return value.Map(entries...)
+}
+
+// exists reports whether the node has an object, from an earlier run or this one.
+func (n *node) exists() bool { return n.step.keep != nil || n.record != nil }
+
+// computeOutputs evaluates the outputs against the cloud as the run has left it:
+// a server's addresses, say, gain a floating IP after the server is built.
+func (t *tree) computeOutputs(ctx context.Context) error {
+	if t.root == nil {
+		return nil
+	}
+	if t.touchedCloud.Load() {
+		var records []*record
+		for n := range t.reported {
+			records = append(records, n.record)
+		}
+		if err := t.observe(ctx, records); err != nil {
+			return err
+		}
+		for n := range t.reported {
+			n.publish(n.record.Object.Object, n.record.seen.Attributes)
+		}
+	}
+	s := t.scope(ctx, t.root, nil)
+	t.stack.Outputs = s.outputs()
+	t.stack.Reason = s.diagnostics.Sorted().Error()
+	return s.err()
+}
