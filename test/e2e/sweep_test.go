@@ -57,24 +57,22 @@ func (seen writeNamer) name(r proxy.Request) string {
 
 // rehearse runs an operation undisturbed, for its writes and for what up should end with.
 func rehearse(t *testing.T, op operation) (writes []string, want counts) {
-	t.Run("undisturbed", func(t *testing.T) {
-		w := newWorldIn(t, openProject(t))
-		if op.setup != nil {
-			w.succeeds(op.setup...)
-			want = w.made().counts()
+	w := newWorldIn(t, openProject(t))
+	if op.setup != nil {
+		w.succeeds(op.setup...)
+		want = w.made().counts()
+	}
+	namer := writeNamer{}
+	for _, request := range w.succeeds(op.killed...).requests {
+		if name := namer.name(request); name != "" {
+			writes = append(writes, name)
 		}
-		namer := writeNamer{}
-		for _, request := range w.succeeds(op.killed...).requests {
-			if name := namer.name(request); name != "" {
-				writes = append(writes, name)
-			}
-		}
-		if op.setup == nil {
-			want = w.made().counts()
-		}
-		w.equal("it writes", len(writes) > 0, true)
-		w.down("swept")
-	})
+	}
+	if op.setup == nil {
+		want = w.made().counts()
+	}
+	w.equal("it writes", len(writes) > 0, true)
+	w.down("swept")
 	return writes, want
 }
 
