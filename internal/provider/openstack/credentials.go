@@ -25,10 +25,11 @@ import (
 
 // Credentials say which cloud to use, and as whom.
 type Credentials struct {
-	auth      gophercloud.AuthOptions
-	endpoint  gophercloud.EndpointOpts
-	overrides map[string]string // by service type
-	tls       *tls.Config
+	auth         gophercloud.AuthOptions
+	endpoint     gophercloud.EndpointOpts
+	overrides    map[string]string // by service type
+	overriddenBy map[string]string // the setting that gave each override
+	tls          *tls.Config
 }
 
 // PasswordCredentials are those of a user and a project in the same domain.
@@ -132,8 +133,8 @@ func withoutQuotes(err error) error {
 	return errors.New(quotedText.ReplaceAllString(err.Error(), "..."))
 }
 
-// fromEnvironment reads OS_* as the entry of clouds.yaml that they spell.
-func fromEnvironment() (Credentials, error) {
+// variables returns OS_* as the settings of clouds.yaml that they spell.
+func variables() map[string]any {
 	settings := map[string]any{}
 	for _, variable := range os.Environ() {
 		name, text, _ := strings.Cut(variable, "=")
@@ -141,6 +142,11 @@ func fromEnvironment() (Credentials, error) {
 			settings[strings.ToLower(name)] = text
 		}
 	}
+	return settings
+}
+
+func fromEnvironment() (Credentials, error) {
+	settings := variables()
 	auth := maps.Clone(settings)
 	auth["project_id"] = cmp.Or(settings["project_id"], settings["tenant_id"])
 	auth["project_name"] = cmp.Or(settings["project_name"], settings["tenant_name"])
@@ -162,18 +168,29 @@ func parse(settings map[string]any, options ...clouds.ParseOption) (c Credential
 	if c.auth, c.endpoint, c.tls, err = clouds.Parse(options...); err != nil {
 		return c, withoutQuotes(err)
 	}
-	c.overrides = map[string]string{}
-	for key, setting := range settings {
-		if service, ok := strings.CutSuffix(key, overrideSuffix); ok && setting != nil {
-			c.overrides[strings.ReplaceAll(service, "_", "-")] = fmt.Sprint(setting)
-		}
+	// clouds.Parse takes an interface that it does not know for the public one.
+	face := fmt.Sprint(cmp.Or(variables()["interface"], settings["endpoint_type"], settings["interface"], "public"))
+	if !slices.Contains([]string{"", "public", "internal", "admin"}, strings.TrimSuffix(face, "URL")) {
+		return c, fmt.Errorf("there is no interface %q: set interface in clouds.yaml, or OS_INTERFACE, to public, internal or admin", face)
 	}
+	c.overrides, c.overriddenBy = map[string]string{}, map[string]string{}
+	c.override(settings, func(key string) string { return key + " in clouds.yaml" })
+	c.override(variables(), func(key string) string { return "OS_" + strings.ToUpper(key) })
 	// Files that leave the password out expect it to come from the environment.
 	if c.auth.TokenID == "" {
 		c.auth.Password = cmp.Or(c.auth.Password, os.Getenv("OS_PASSWORD"))
 	}
 	settle(&c.auth)
 	return c, missingSetting(c.auth)
+}
+
+func (c *Credentials) override(settings map[string]any, origin func(key string) string) {
+	for key, setting := range settings {
+		if service, ok := strings.CutSuffix(key, overrideSuffix); ok && setting != nil {
+			service = strings.ReplaceAll(service, "_", "-")
+			c.overrides[service], c.overriddenBy[service] = fmt.Sprint(setting), origin(key)
+		}
+	}
 }
 
 // settle keeps one way to name each thing. Ordinary files give both an id and a

@@ -55,6 +55,8 @@ func TestCredentials(t *testing.T) {
 		{name: "an openrc file from the dashboard", variables: openrc + "OS_USER_DOMAIN_NAME=Default OS_PROJECT_DOMAIN_ID=default OS_INTERFACE=public OS_REGION_NAME=RegionOne"},
 		{name: "domains by both id and name", variables: openrc + "OS_USER_DOMAIN_NAME=Default OS_USER_DOMAIN_ID=default OS_PROJECT_DOMAIN_ID=default OS_PROJECT_DOMAIN_NAME=Default"},
 		{name: "no domain, and a tenant", variables: openrc + "OS_PROJECT_NAME= OS_TENANT_NAME=demo"},
+		{name: "an interface in its old form", variables: openrc + "OS_ENDPOINT_TYPE=publicURL"},
+		{name: "a private CA in clouds.yaml", cloud: "c", clouds: strings.Replace(entry, server.URL, secure.URL, 1) + ", password: sandbox}, cacert: ca.pem}}"},
 		{name: "a private CA", variables: overTLS + "OS_CACERT=ca.pem"},
 		{name: "no verification", variables: overTLS + "OS_INSECURE=true"},
 		{name: "the flag beats OS_CLOUD", cloud: "c", variables: "OS_CLOUD=other", clouds: entry + ", password: sandbox}}}"},
@@ -73,6 +75,10 @@ func TestCredentials(t *testing.T) {
 		{name: "no scheme", variables: account + "OS_AUTH_URL=127.0.0.1:1", problem: "not an http or https URL"},
 		{name: "an unknown CA", variables: overTLS, problem: "CA certificate"},
 		{name: "a redirect", variables: account + "OS_AUTH_URL=" + elsewhere.URL, problem: "does not follow"},
+		{name: "a misspelt interface", cloud: "c", clouds: entry + ", password: sandbox}, interface: internl}}", problem: `no interface "internl"`},
+		{name: "a misspelt OS_INTERFACE", variables: openrc + "OS_INTERFACE=private", problem: `no interface "private"`},
+		{name: "an override in the environment beats the file's", cloud: "c", variables: "OS_NETWORK_ENDPOINT_OVERRIDE=" + server.URL + "/variable",
+			clouds: entry + ", password: sandbox}, network_endpoint_override: '" + server.URL + "/file'}}", problem: "/variable/v2.0/networks"},
 		{name: "an override", cloud: "c", clouds: entry + ", password: sandbox}, network_endpoint_override: '" + server.URL + "/nowhere'}}", problem: "/nowhere/v2.0/networks"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -21,7 +21,10 @@ import (
 )
 
 // Cloud is one project in one region.
-type Cloud struct{ session *api.Session }
+type Cloud struct {
+	session      *api.Session
+	overriddenBy map[string]string
+}
 
 // Connect logs in, and makes no other request.
 func Connect(ctx context.Context, c Credentials) (*Cloud, error) {
@@ -45,7 +48,7 @@ func connect(ctx context.Context, c Credentials, transport http.RoundTripper) (*
 	if err != nil {
 		return nil, err
 	}
-	return &Cloud{session}, nil
+	return &Cloud{session, c.overriddenBy}, nil
 }
 
 // ProjectID returns the id of the project that the login is scoped to.

@@ -102,9 +102,17 @@ var neutronScenarios = []scenario{
 	{
 		name: "minimal", typ: "Neutron::RouterInterface", unmarked: true,
 		given: []fixture{ownNetwork, {"Neutron::Subnet", "range", `{network: $own, cidr: 10.2.0.0/24}`}, {"Neutron::Router", "hop", `{}`}},
-		path:  "neutron/ports?device_id=$hop", creates: "/add_router_interface", gone: `[]`,
+		path:  "neutron/ports?device_id=$hop", creates: "/ports", gone: `[]`,
 		remove: [2]string{"PUT neutron/routers/$hop/remove_router_interface", `{subnet_id: $range}`},
-		stages: []stage{{properties: `{router_id: $hop, subnet_id: $range}`, cloud: `[{fixed_ips: [{ip_address: 10.2.0.1}]}]`}},
+		stages: []stage{{properties: `{router_id: $hop, subnet_id: $range}`,
+			cloud: `[{fixed_ips: [{ip_address: 10.2.0.1}], name: "", description: $marker, device_owner: "network:router_interface",
+				port_security_enabled: false, security_groups: [], admin_state_up: true}]`}},
+	},
+	{
+		name: "of IPv6", typ: "Neutron::RouterInterface", unmarked: true,
+		given: []fixture{ownNetwork, {"Neutron::Subnet", "range", `{network: $own, ip_version: 6, cidr: "fd00:2::/64"}`}, {"Neutron::Router", "hop", `{}`}},
+		path:  "neutron/ports?device_id=$hop", creates: "/add_router_interface", gone: `[]`,
+		stages: []stage{{properties: `{router: $hop, subnet: $range}`, cloud: `[{fixed_ips: [{subnet_id: $range}]}]`}},
 	},
 	{
 		name: "by port", typ: "Neutron::RouterInterface", unmarked: true,

@@ -16,17 +16,20 @@ import (
 
 // stories are what happens between objects. Like the scenarios, they run on both clouds.
 var stories = map[string]func(*world){
-	"lookups":                           lookups,
-	"strangers' attachments are kept":   strangersAttachments,
-	"strangers' rules are kept":         strangersRules,
-	"strangers' interfaces are kept":    strangersPort,
-	"a key's name is not proof":         keyNames,
-	"a server hands over":               serverHandsOver,
-	"a server in a full zone":           fullZone,
-	"a server resumes its resize":       resumedResize,
-	"a refused server leaves no port":   refusedServer,
-	"a port and an address hand over":   portHandsOver,
-	"a load balancer's writes queue up": queuedWrites,
+	"lookups":                             lookups,
+	"strangers' attachments are kept":     strangersAttachments,
+	"strangers' rules are kept":           strangersRules,
+	"strangers' interfaces are kept":      strangersPort,
+	"strangers' subnets and rules block":  strangersInNeutron,
+	"strangers' pool parts block":         strangersInOctavia,
+	"a stranger's twin interface is kept": strangersTwinInterface,
+	"a key's name is not proof":           keyNames,
+	"a server hands over":                 serverHandsOver,
+	"a server in a full zone":             fullZone,
+	"a server resumes its resize":         resumedResize,
+	"a refused server leaves no port":     refusedServer,
+	"a port and an address hand over":     portHandsOver,
+	"a load balancer's writes queue up":   queuedWrites,
 }
 
 // handOver releases what an old object holds of a new one's claims, and makes the new one.

@@ -105,6 +105,8 @@ func TestErrorsAreSorted(t *testing.T) {
 		{409, `{"faultstring": "This pool already has a health monitor"}`, nil, Conflict, "already has"},
 		{409, `{"conflictingRequest": {"message": "Cannot 'resize' instance x while it is in task_state rebooting"}}`, nil, Busy, "rebooting"},
 		{409, `{"conflictingRequest": {"message": "Cannot 'resize' instance x while it is in vm_state error"}}`, nil, Conflict, "vm_state"},
+		{408, ``, nil, Unknown, "408"},
+		{413, ``, nil, Refused, "413"},
 		{412, ``, nil, Stale, "412 Precondition Failed (request req-1)"},
 		{429, ``, nil, Throttled, "429"},
 		{501, ``, nil, Refused, "501"},

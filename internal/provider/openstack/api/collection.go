@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -161,7 +162,20 @@ func (c Collection) confirmGone(ctx context.Context) error {
 
 // List returns the objects of every page. A cloud may ignore the query, so the
 // caller checks what comes back.
-func (c Collection) List(ctx context.Context, query url.Values) ([]value.Value, error) {
+func (c Collection) List(ctx context.Context, query url.Values) (objects []value.Value, err error) {
+	const attempts = 5
+	for range attempts {
+		if objects, err = c.pages(ctx, query); !errors.Is(err, errPlaceLost) {
+			break
+		}
+	}
+	return objects, err
+}
+
+// errPlaceLost marks a list whose next page was to start after an object that has since been deleted.
+var errPlaceLost = errors.New("the list changed while it was being read")
+
+func (c Collection) pages(ctx context.Context, query url.Values) ([]value.Value, error) {
 	r := Request{Query: url.Values{}}
 	maps.Copy(r.Query, query)
 	if c.Detailed {
@@ -171,6 +185,8 @@ func (c Collection) List(ctx context.Context, query url.Values) ([]value.Value, 
 	for seen := map[string]bool{}; ; {
 		page, err := c.Do(ctx, r)
 		switch {
+		case r.Query.Has("marker") && (Is(err, Gone) || Is(err, Refused)):
+			return nil, fmt.Errorf("%w: %w", errPlaceLost, err)
 		case Is(err, Gone) && c.Parent != nil:
 			return nil, c.confirmGone(ctx)
 		case err != nil:

@@ -22,15 +22,15 @@ type Service struct {
 
 	FiltersByName bool   // a list takes name=, for an exact match
 	FiltersByID   bool   // a list takes many id=
-	Probe         string // a cheap list, on which to try a microversion
+	Probe         string // a cheap list, on which to try the service or a microversion
 }
 
 // The services.
 var (
 	Nova    = &Service{Name: "Nova", Type: "compute", Version: "v2.1", Status: "status", Probe: "flavors"}
-	Neutron = &Service{Name: "Neutron", Type: "network", Version: "v2.0", Status: "status", FiltersByName: true, FiltersByID: true}
-	Glance  = &Service{Name: "Glance", Type: "image", Version: "v2", Status: "status", FiltersByName: true}
-	Octavia = &Service{Name: "Octavia", Type: "load-balancer", Version: "v2", Status: "provisioning_status", FiltersByName: true}
+	Neutron = &Service{Name: "Neutron", Type: "network", Version: "v2.0", Status: "status", FiltersByName: true, FiltersByID: true, Probe: "networks"}
+	Glance  = &Service{Name: "Glance", Type: "image", Version: "v2", Status: "status", FiltersByName: true, Probe: "images"}
+	Octavia = &Service{Name: "Octavia", Type: "load-balancer", Version: "v2", Status: "provisioning_status", FiltersByName: true, Probe: "lbaas/loadbalancers"}
 )
 
 // endpoints finds services from the user's settings and the catalog alone.

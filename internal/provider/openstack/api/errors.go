@@ -129,7 +129,7 @@ func (e *Error) readReply(reply gophercloud.ErrUnexpectedResponseCode) {
 		e.Message = "redirects to " + header.Get("Location") + ", which anneal does not follow; correct the endpoint"
 	case status == http.StatusNotFound:
 		e.Class = Gone
-	case status == http.StatusTooManyRequests:
+	case status == http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge && header.Get("Retry-After") != "": // older rate limiters
 		e.Class = Throttled
 	case status == http.StatusPreconditionFailed:
 		e.Class = Stale
@@ -137,7 +137,7 @@ func (e *Error) readReply(reply gophercloud.ErrUnexpectedResponseCode) {
 		e.Class = Busy
 	case status == http.StatusConflict && e.Type != "OverQuota":
 		e.Class = Conflict
-	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
+	case status == http.StatusRequestTimeout || status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
 		e.Class = Unknown
 	}
 }

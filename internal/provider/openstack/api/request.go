@@ -40,6 +40,8 @@ type Request struct {
 	// Once is set if carrying the request out twice would do harm. After a lost
 	// reply the error is then resource.ErrOutcomeUnknown.
 	Once bool
+
+	document string // the URL of a version document, in place of Path
 }
 
 // Do sends a request, and again while it fails for a reason that passes. When
@@ -84,8 +86,13 @@ func (s *Session) persist(ctx context.Context, r Request) (reply, error) {
 
 		var again bool
 		switch {
-		case !failure.passing() || ctx.Err() != nil:
-		case failure.Class == Busy || failure.Class == Throttled:
+		case ctx.Err() != nil:
+		case !failure.passing():
+			if failure.Class == Unknown && failure.retryAfter > 0 { // the caller looks, and may send another
+				resource.Waiting(ctx, r.Service.Name+" to answer")
+				sent.wait(ctx, busyPatience, failure.retryAfter)
+			}
+		case failure.Class == Busy || failure.Class == Throttled || failure.retryAfter > 0:
 			resource.Waiting(ctx, r.Service.Name+" to accept "+failure.Call)
 			outage, crowd = nil, cmp.Or(crowd, sent)
 			again = crowd.wait(ctx, patienceIn(ctx, busyPatience), failure.retryAfter)
@@ -101,6 +108,9 @@ func (s *Session) persist(ctx context.Context, r Request) (reply, error) {
 }
 
 func (s *Session) target(r Request) (*url.URL, error) {
+	if r.document != "" {
+		return url.Parse(r.document)
+	}
 	endpoint, err := s.Locate(r.Service)
 	if err != nil {
 		return nil, err
@@ -141,8 +151,12 @@ func (s *Session) send(ctx context.Context, r Request, target string) (reply, er
 			header[novaVersionHeader] = r.Microversion
 		}
 	}
+	accepted := successes
+	if r.document != "" {
+		accepted = []int{http.StatusOK, http.StatusMultipleChoices}
+	}
 	response, err := s.provider.Request(ctx, r.Method, target, &gophercloud.RequestOpts{
-		JSONBody: r.Body.Native(), MoreHeaders: header, OkCodes: successes, KeepResponseBody: true,
+		JSONBody: r.Body.Native(), MoreHeaders: header, OkCodes: accepted, KeepResponseBody: true,
 	})
 	if err != nil {
 		return reply{}, err

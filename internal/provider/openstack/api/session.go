@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -34,6 +35,9 @@ type Options struct {
 // Session is one login. It renews its token, and is safe for concurrent use.
 type Session struct {
 	ProjectID, ProjectName, Region string
+	UserID, UserName               string
+	Roles                          []string
+	AuthURL, Interface             string
 
 	provider  *gophercloud.ProviderClient
 	endpoints endpoints
@@ -53,6 +57,8 @@ func Login(ctx context.Context, o Options) (*Session, error) {
 	}
 	token := provider.GetAuthResult().(interface {
 		ExtractProject() (*tokens.Project, error)
+		ExtractUser() (*tokens.User, error)
+		ExtractRoles() ([]tokens.Role, error)
 		ExtractServiceCatalog() (*tokens.ServiceCatalog, error)
 	})
 	project, err := token.ExtractProject()
@@ -67,11 +73,21 @@ func Login(ctx context.Context, o Options) (*Session, error) {
 	if found.region, err = found.chooseRegion(o.Region); err != nil {
 		return nil, err
 	}
-	return &Session{
-		ProjectID: project.ID, ProjectName: project.Name, Region: found.region,
+	s := &Session{
+		ProjectID: project.ID, ProjectName: project.Name, Region: found.region, AuthURL: provider.IdentityBase + "v3", Interface: o.Interface,
 		provider: provider, endpoints: found,
 		slots: map[*Service]chan struct{}{}, pollers: map[string]*poller{}, questions: map[string]*question{},
-	}, nil
+	}
+	// These are only reported, so a token may do without them.
+	if user, _ := token.ExtractUser(); user != nil {
+		s.UserID, s.UserName = user.ID, user.Name
+	}
+	roles, _ := token.ExtractRoles()
+	for _, role := range roles {
+		s.Roles = append(s.Roles, role.Name)
+	}
+	slices.Sort(s.Roles)
+	return s, nil
 }
 
 func authenticate(ctx context.Context, o Options) (*gophercloud.ProviderClient, error) {

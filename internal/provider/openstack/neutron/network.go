@@ -39,10 +39,11 @@ func (c *Client) network() *plain.Type {
 				{Name: "segments", ChangesWith: bySpecs, Doc: "Its segments, the unnamed first."},
 			},
 		},
-		Rename:  map[string]string{"qos_policy": "qos_policy_id"},
-		Reset:   map[string]any{"port_security_enabled": true, "dns_domain": ""},
-		Unsent:  []string{"dhcp_agent_ids"},
-		Related: map[string]plain.Relation{"segments": c.segmentsOf},
+		Rename:     map[string]string{"qos_policy": "qos_policy_id"},
+		Reset:      map[string]any{"port_security_enabled": true, "dns_domain": ""},
+		Unsent:     []string{"dhcp_agent_ids"},
+		Related:    map[string]plain.Relation{"segments": c.segmentsOf},
+		Casualties: c.strangersOnNetwork,
 		Blockers: func(ctx context.Context, network value.Value) ([]string, error) {
 			ports, err := c.Ports.Where(ctx, "network_id", network.Get("id").Str())
 			return portsThat(ports, anyPort), err

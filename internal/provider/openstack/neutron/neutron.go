@@ -149,7 +149,7 @@ func portsThat(ports []value.Value, block func(port value.Value) bool) []string 
 }
 
 // ownersThatYield have ports that Neutron removes by itself.
-var ownersThatYield = []string{"network:dhcp", "network:distributed", "network:router_gateway"}
+var ownersThatYield = []string{"network:dhcp", "network:distributed"}
 
 func anyPort(value.Value) bool { return true }
 

@@ -83,6 +83,12 @@ func (c *Client) Port() Port {
 		Unsent: []string{"no_fixed_ips", "replacement_policy"},
 		Shape:  shapeAddresses,
 		Amend:  c.restorePortDefaults,
+		Blockers: func(_ context.Context, port value.Value) ([]string, error) {
+			if !isInterface(port) {
+				return nil, nil
+			}
+			return []string{"an interface of router " + port.Get("device_id").Str()}, nil
+		},
 		Related: map[string]plain.Relation{
 			"subnets": func(ctx context.Context, _ resource.Object, port value.Value) (value.Value, error) {
 				return c.SubnetsOf(ctx, port)

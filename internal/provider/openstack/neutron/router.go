@@ -68,7 +68,7 @@ func (c *Client) router() *plain.Type {
 		},
 		Blockers: func(ctx context.Context, router value.Value) ([]string, error) {
 			ports, err := c.Ports.Where(ctx, "device_id", router.Get("id").Str())
-			return portsThat(ports, anyPort), err
+			return portsThat(ports, isInterface), err
 		},
 	})
 }

@@ -36,8 +36,9 @@ func (c *Client) securityGroup() *plain.Type {
 			},
 			Validate: validateGroup,
 		},
-		Unsent:    []string{"rules"},
-		FollowUps: map[string]plain.FollowUp{"rules": c.setRules},
+		Unsent:     []string{"rules"},
+		FollowUps:  map[string]plain.FollowUp{"rules": c.setRules},
+		Casualties: c.strangersRules,
 		Blockers: func(ctx context.Context, group value.Value) ([]string, error) {
 			ports, err := c.Ports.Own(ctx)
 			return portsThat(ports, func(port value.Value) bool {
@@ -79,6 +80,10 @@ func inlineRules(obj resource.Object) []value.Value {
 var openEgress = []value.Value{
 	value.Of(api.Fields{"direction": "egress", "ethertype": "IPv4"}),
 	value.Of(api.Fields{"direction": "egress", "ethertype": "IPv6"}),
+}
+
+func isOpenEgress(held value.Value) bool {
+	return held.Get("description").IsZero() && slices.ContainsFunc(openEgress, sameRuleAs(held))
 }
 
 func withOpenEgress(inline []value.Value) []value.Value {
@@ -133,8 +138,7 @@ func (c *Client) setRules(ctx context.Context, obj resource.Object, group value.
 		}
 	}
 	for _, rule := range held {
-		bornWith := rule.Get("description").IsZero() && slices.ContainsFunc(openEgress, sameRuleAs(rule))
-		ours := bornWith || obj.Marker != "" && Marking.Of(rule) == obj.Marker
+		ours := isOpenEgress(rule) || obj.Marker != "" && Marking.Of(rule) == obj.Marker
 		if id := rule.Get("id").Str(); ours && !keep[id] {
 			wrote = true
 			if err := c.Rules.Delete(ctx, id); err != nil {

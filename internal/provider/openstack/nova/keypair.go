@@ -9,6 +9,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 
@@ -173,9 +174,15 @@ func (k keyPair) Delete(ctx context.Context, obj resource.Object) error {
 	if obj.ID == "" {
 		return nil
 	}
-	key, err := k.keys.Get(ctx, obj.ID)
-	if !isOurs(obj, key) {
+	// A name can pass to another key, so no attempt goes out without a look.
+	return api.Insist(ctx, func() error {
+		key, err := k.keys.Get(ctx, obj.ID)
+		if !isOurs(obj, key) {
+			return err
+		}
+		if _, err = k.keys.Do(ctx, api.Request{Method: http.MethodDelete, Path: []string{obj.ID}, Once: true}); api.Is(err, api.Gone) {
+			return nil
+		}
 		return err
-	}
-	return k.keys.Delete(ctx, obj.ID)
+	})
 }

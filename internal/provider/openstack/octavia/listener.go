@@ -1,6 +1,8 @@
 package octavia
 
 import (
+	"context"
+
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -50,5 +52,8 @@ func (c *client) listener() part {
 		},
 		Rename: map[string]string{"loadbalancer": "loadbalancer_id", "default_pool": "default_pool_id"},
 		Reset:  map[string]any{"description": "", "sni_container_refs": []any{}, "allowed_cidrs": []any{}},
+		Casualties: func(_ context.Context, _ resource.Object, listener value.Value) ([]string, error) {
+			return policiesOf(listener), nil
+		},
 	})
 }

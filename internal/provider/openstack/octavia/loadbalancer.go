@@ -81,19 +81,3 @@ func (l loadBalancer) Delete(ctx context.Context, obj resource.Object) error {
 	}
 	return l.AwaitGone(ctx, obj)
 }
-
-// partsExcept names a load balancer's listeners and pools, but for those of the marker's stack.
-func (c *client) partsExcept(ctx context.Context, balancer value.Value, marker resource.Marker) (names []string, err error) {
-	for _, parts := range []api.Collection{c.listeners, c.pools} {
-		found, err := parts.GetAll(ctx, idsIn(balancer, parts.Many))
-		if err != nil {
-			return nil, err
-		}
-		for id, object := range found {
-			if !plain.SameStack(marker, marking.Of(object)) {
-				names = append(names, parts.Noun+" "+id)
-			}
-		}
-	}
-	return names, nil
-}

@@ -40,8 +40,9 @@ func (c *client) pool() part {
 				return plain.Claim("listener", "default pool", in.Get("listener"))
 			},
 		},
-		Rename: map[string]string{"listener": "listener_id", "loadbalancer": "loadbalancer_id"},
-		Reset:  map[string]any{"description": "", "tls_enabled": false},
+		Rename:     map[string]string{"listener": "listener_id", "loadbalancer": "loadbalancer_id"},
+		Reset:      map[string]any{"description": "", "tls_enabled": false},
+		Casualties: c.strangersOfPool,
 		Amend: func(_ context.Context, edit plain.Edit) (value.Value, error) {
 			// Octavia merges this map into the old one, which would keep a cookie's name.
 			if wanted := edit.Fields.Get(persistence); wanted.Len() > 0 {

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"sync"
 
@@ -58,6 +57,10 @@ type Type struct {
 
 	// Blockers names what keeps an object from being deleted.
 	Blockers func(ctx context.Context, current value.Value) ([]string, error)
+
+	// Casualties names what others have made that the service would delete along
+	// with an object. While there is any, anneal does not ask for the delete.
+	Casualties func(ctx context.Context, obj resource.Object, current value.Value) ([]string, error)
 
 	// Lingers is set if an object outlives the reply to its DELETE.
 	Lingers bool
@@ -282,57 +285,4 @@ func (t *Type) attributes(ctx context.Context, obj resource.Object, current valu
 		entries[i] = value.Entry{Key: declared.Name, Value: attribute}
 	}
 	return value.Map(entries...), nil
-}
-
-// Delete removes the object and waits until it is gone.
-func (t *Type) Delete(ctx context.Context, obj resource.Object) error {
-	if obj.ID == "" {
-		return nil
-	}
-	if err := t.write(ctx, obj, func() error { return t.collection(obj).Delete(ctx, obj.ID) }); err != nil {
-		return t.nameBlockers(ctx, obj, err)
-	}
-	if !t.Lingers {
-		return nil
-	}
-	return t.AwaitGone(ctx, obj)
-}
-
-// AwaitGone waits for an object whose deletion was accepted.
-func (t *Type) AwaitGone(ctx context.Context, obj resource.Object) error {
-	current, err := t.collection(obj).Await(ctx, obj.ID, func(object value.Value) string {
-		if object.IsNull() || t.broken(object) != "" {
-			return ""
-		}
-		return "the " + t.Collection.Noun + " to go"
-	})
-	if err == nil && !current.IsNull() {
-		return fmt.Errorf("deleting %s failed: %s", obj.ID, t.broken(current))
-	}
-	return err
-}
-
-func (t *Type) nameBlockers(ctx context.Context, obj resource.Object, refusal error) error {
-	if t.Blockers == nil || !api.Is(refusal, api.Conflict) && !api.Is(refusal, api.Refused) {
-		return refusal
-	}
-	// If these calls fail, the refusal alone is still the best that can be said.
-	var blockers []string
-	if current, err := t.collection(obj).Need(ctx, obj.ID); err == nil {
-		blockers, _ = t.Blockers(ctx, current)
-	}
-	return Blocked(refusal, t.Collection.Noun, blockers)
-}
-
-// Blocked adds to a refusal to delete what it is that stands in the way.
-func Blocked(refusal error, noun string, blockers []string) error {
-	const most = 5
-	if len(blockers) == 0 {
-		return refusal
-	}
-	slices.Sort(blockers)
-	if len(blockers) > most {
-		blockers = append(blockers[:most], fmt.Sprintf("%d more", len(blockers)-most))
-	}
-	return fmt.Errorf("the %s is still used by %s; remove that and run again: %w", noun, strings.Join(blockers, ", "), refusal)
 }
