@@ -104,7 +104,7 @@ OpenStack itself. If a run fails or is killed, running it again finishes the job
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.downCommand())
 	addGroup(root, "Look at stacks:", a.listCommand(), a.showCommand(), a.eventsCommand(), a.outputCommand(), a.graphCommand())
-	root.AddCommand(a.typesCommand(), a.sandboxCommand())
+	root.AddCommand(a.doctorCommand(), a.typesCommand(), a.sandboxCommand())
 	return root
 }
 
