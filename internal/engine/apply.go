@@ -121,14 +121,14 @@ func (t *tree) settle(n *node, attributes value.Value) {
 func (t *tree) store(n *node, updated state.Object) {
 	rec, dependsOn := n.record, n.dependencies()
 	unchanged := rec.Phase == state.Ready && rec.Fault == "" && len(rec.Unsettled) == 0 &&
-		rec.Type == n.typeName && rec.Retain == n.facade.Retain && slices.Equal(rec.DependsOn, dependsOn) &&
+		rec.Type == n.typeName && rec.OnDelete == n.facade.OnDelete && slices.Equal(rec.DependsOn, dependsOn) &&
 		identical(rec.Properties, updated.Properties) && identical(rec.Inputs, updated.Inputs) &&
 		identical(rec.Private, updated.Private) && identical(rec.Reference, updated.Reference)
 	if unchanged {
 		return
 	}
 	rec.Phase, rec.Fault, rec.Unsettled = state.Ready, "", nil
-	rec.Type, rec.Retain, rec.DependsOn = n.typeName, n.facade.Retain, dependsOn
+	rec.Type, rec.OnDelete, rec.DependsOn = n.typeName, n.facade.OnDelete, dependsOn
 	rec.Properties, rec.Inputs, rec.Private, rec.Reference = updated.Properties, updated.Inputs, updated.Private, updated.Reference
 	t.journal.Save(&rec.Object)
 }

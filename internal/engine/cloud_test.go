@@ -185,7 +185,7 @@ func (c *cloud) register(catalog *resource.Catalog) {
 		}
 	}
 	schema := resource.Schema{
-		Name: "Test::Thing", Kind: "test.thing", HoldsData: true, Claims: unique("slot"),
+		Name: "Test::Thing", Kind: "test.thing", HoldsData: resource.Always, Claims: unique("slot"),
 		Properties: []resource.Property{
 			{Name: "label", Type: resource.String, Required: true},
 			{Name: "shape", OldNames: []string{"form"}, Type: resource.String, Default: "round"},

@@ -68,7 +68,7 @@ func (t *tree) attempt(ctx context.Context, n *node, zone string) (*record, erro
 	rec := &record{typ: n.typ, ours: true, fate: kept, Object: state.Object{
 		Object: resource.Object{Name: n.generatedName(marker), Marker: marker, Zone: zone, Inputs: n.step.inputs},
 		Key:    t.journal.NewKey(), Address: n.address, Type: n.typeName, Form: state.Plain, Phase: state.Creating,
-		Properties: n.step.properties, Retain: n.facade.Retain, DependsOn: n.dependencies(), CreatedAt: time.Now(),
+		Properties: n.step.properties, OnDelete: n.facade.OnDelete, DependsOn: n.dependencies(), CreatedAt: time.Now(),
 	}}
 	if preparer, ok := n.typ.(resource.Preparer); ok {
 		var err error

@@ -105,7 +105,7 @@ func (t *tree) addMembers(s *scope, names []string, mark func(*node)) []*node {
 			Name: member, Type: g.layout.Type,
 			Properties: part(func(d resource.MemberDefinition) value.Value { return d.Properties }),
 			Metadata:   part(func(d resource.MemberDefinition) value.Value { return d.Metadata }),
-			Retain:     part(func(d resource.MemberDefinition) value.Value { return value.Bool(d.Retain) }),
+			OnDelete:   part(func(d resource.MemberDefinition) value.Value { return value.String(string(d.OnDelete)) }),
 
 			Pos:              n.locate(g.MemberProperty()),
 			TypePos:          cmp.Or(written.Get("type").Locate(), n.locate(g.MemberProperty())),

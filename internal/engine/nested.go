@@ -30,7 +30,7 @@ func (t *tree) planContainer(n *node) {
 	}
 	if n.step.object.Phase == state.Ready {
 		n.step.action = ""
-		n.step.compareRetain(n.facade.Retain)
+		n.step.comparePolicy(n.facade.OnDelete)
 	}
 	n.inner.stack = t.identity(n.step.object.ID, n.step.object.Name)
 	n.reference = n.inner.stack.ID
@@ -59,7 +59,7 @@ func (t *tree) openContainer(s *scope, properties value.Value) error {
 	if n.record = n.step.keep; n.record == nil {
 		n.record = &record{Object: n.step.object, typ: n.typ, ours: true}
 		n.record.Key, n.record.Type, n.record.CreatedAt = t.journal.NewKey(), n.typeName, time.Now()
-		n.record.Retain = n.facade.Retain
+		n.record.OnDelete = n.facade.OnDelete
 		t.ledger.add(n.record)
 		t.journal.Save(&n.record.Object)
 	}

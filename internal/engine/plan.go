@@ -7,6 +7,7 @@ import (
 	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -145,14 +146,14 @@ func (t *tree) doomed() []*record {
 	doomed := t.doomedWithin("")
 	retaining := map[resource.Address]bool{} // containers that leave, and take their contents along
 	for _, rec := range doomed {
-		retaining[rec.Address] = retaining[rec.Address] || rec.Retain && rec.Form != state.Plain
+		retaining[rec.Address] = retaining[rec.Address] || rec.OnDelete == template.Retain && rec.Form != state.Plain
 	}
 	newlyRetained := map[*record]bool{}
 	for _, n := range t.nodes {
-		newlyRetained[n.step.old] = n.facade.Retain
+		newlyRetained[n.step.old] = n.facade.OnDelete == template.Retain
 	}
 	for _, rec := range doomed {
-		retain := rec.retained || rec.Retain || newlyRetained[rec]
+		retain := rec.retained || rec.OnDelete == template.Retain || newlyRetained[rec]
 		for ancestor := range rec.Address.Ancestors() {
 			retain = retain || retaining[ancestor]
 		}
@@ -195,5 +196,9 @@ func (t *tree) whyDeleted(rec *record) string {
 // something that its template cannot make again.
 func (rec *record) losesData() bool {
 	neverWorked := rec.Phase == state.Lost || rec.Phase == state.Creating && rec.seen.Broken != ""
-	return rec.Form == state.Plain && rec.typ.Schema().HoldsData && !rec.retained && !rec.gone && !neverWorked
+	return rec.Form == state.Plain && holdsData(rec.typ.Schema(), rec.Inputs) && !rec.retained && !rec.gone && !neverWorked
+}
+
+func holdsData(schema *resource.Schema, inputs value.Value) bool {
+	return schema.HoldsData != nil && schema.HoldsData(inputs)
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -83,7 +84,7 @@ func (s *scope) declaration() value.Value {
 	s.node.facade = template.Facade{
 		Metadata:     s.eval(decl.Metadata),
 		UpdatePolicy: s.eval(decl.UpdatePolicy),
-		Retain:       s.eval(decl.Retain).Bool(),
+		OnDelete:     cmp.Or(template.Policy(s.eval(decl.OnDelete).Str()), template.Delete),
 	}
 	return s.eval(decl.Properties)
 }

@@ -8,6 +8,7 @@ import (
 	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -113,7 +114,7 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 	case len(c.Unsettled) > 0:
 		st.reason = "an earlier run left it part-way"
 	}
-	st.compareRetain(n.facade.Retain)
+	st.comparePolicy(n.facade.OnDelete)
 	return st
 }
 
@@ -141,11 +142,10 @@ func (st *step) compare(schema *resource.Schema, properties value.Value) {
 	}
 }
 
-func (st *step) compareRetain(retain bool) {
-	if st.object.Retain != retain {
-		policy := map[bool]value.Value{false: value.String("Delete"), true: value.String("Retain")}
+func (st *step) comparePolicy(policy template.Policy) {
+	if st.object.OnDelete != policy {
 		st.action = cmp.Or(st.action, state.Update)
-		st.diffs = append(st.diffs, newDiff("deletion_policy", policy[!retain], policy[retain]))
+		st.diffs = append(st.diffs, newDiff("deletion_policy", value.String(string(st.object.OnDelete)), value.String(string(policy))))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -64,7 +65,7 @@ type Layout struct {
 // MemberDefinition is the resource that a member is.
 type MemberDefinition struct {
 	Properties, Metadata value.Value
-	Retain               bool
+	OnDelete             template.Policy // "" is Delete
 }
 
 // Batching paces the members. The zero value lets all go at once.

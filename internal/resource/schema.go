@@ -22,11 +22,23 @@ type Schema struct {
 	// Kind is the Lookup by which other types name objects of this one.
 	Kind string
 
-	// HoldsData is set if deleting an object loses what no template can bring back.
-	HoldsData bool
+	// HoldsData reports whether deleting an object loses what no template can bring back.
+	HoldsData func(inputs value.Value) bool
 
 	// Caveat is a warning for each plan that creates or changes such an object.
 	Caveat string
+
+	// Unbuildable says why anneal cannot build such an object, or gives "". The
+	// template still validates and plans, but is refused before any change.
+	Unbuildable func(inputs value.Value) string
+
+	// Content names the attribute that stands in for an object's id where another
+	// type embeds it: a boot configuration's text.
+	Content string
+
+	// Embed returns the inputs with content in the place of ids. The function it is
+	// given returns any value that is not such an id as it is.
+	Embed func(inputs value.Value, content func(id value.Value) value.Value) value.Value
 
 	// Signalled is set if attributes hold URLs that point at anneal. The stack's
 	// public URL is then an input, named PublicURL, so that plans show a new one.
@@ -53,6 +65,9 @@ type Schema struct {
 	// After lists the orderings that the cloud needs and templates omit.
 	After []Ordering
 }
+
+// Always is the HoldsData of a type whose every object does.
+func Always(value.Value) bool { return true }
 
 // PublicURL is the extra input of a Signalled type.
 const PublicURL = "public_url"

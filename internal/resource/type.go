@@ -105,6 +105,24 @@ type Releaser interface {
 	Release(ctx context.Context, obj Object, claim Claim) error
 }
 
+// Bequeather is a Driver whose objects can take down with them what they claim,
+// as a server does its boot volume. It is asked about each claim for which a
+// holder is deleted.
+type Bequeather interface {
+	// CanBequeath writes nothing. Its error refuses the plan.
+	CanBequeath(ctx context.Context, obj Object, claim Claim) error
+
+	// Bequeath makes what is claimed outlive the object, which is deleted next.
+	Bequeath(ctx context.Context, obj Object, claim Claim) error
+}
+
+// Snapshotter is a Driver that can copy an object's data before it is deleted.
+type Snapshotter interface {
+	// Snapshot waits until the copy is whole. The copy carries the object's marker,
+	// so that a repeat makes no second one. An object that is gone needs none.
+	Snapshot(ctx context.Context, obj Object) error
+}
+
 // Fetcher is a Driver with OnDemand attributes. path[0] names the attribute.
 type Fetcher interface {
 	Fetch(ctx context.Context, obj Object, path []value.Value) (value.Value, error)

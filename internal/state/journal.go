@@ -130,7 +130,7 @@ func (j *Journal) Save(o *Object) {
 		value.Entry{Key: "properties", Value: o.Properties}, value.Entry{Key: "inputs", Value: o.Inputs},
 		value.Entry{Key: "private", Value: o.Private}, value.Entry{Key: "reference", Value: o.Reference}))
 	j.enqueue(err, `INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		o.Key, o.Address, o.Type, o.Form, o.ID, o.Name, o.Marker, o.Zone, o.Phase, o.Fault, o.Retain,
+		o.Key, o.Address, o.Type, o.Form, o.ID, o.Name, o.Marker, o.Zone, o.Phase, o.Fault, o.OnDelete,
 		jsonList(o.DependsOn), jsonList(o.Unsettled), body, o.CreatedAt.UnixMicro())
 }
 

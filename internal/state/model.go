@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"anneal/internal/resource"
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -109,7 +110,7 @@ type Object struct {
 
 	Properties value.Value // coerced, but with no defaults and with names unresolved
 	Reference  value.Value
-	Retain     bool
+	OnDelete   template.Policy
 
 	// DependsOn holds the keys of the objects that must outlive this one. A stack
 	// or group stands for all that is in it.

@@ -78,12 +78,24 @@ type Resource struct {
 	Properties   Expr // a map, or null
 	Metadata     Expr
 	UpdatePolicy Expr
-	Retain       Expr // a boolean: leave the object in the cloud when it leaves the stack
+	OnDelete     Expr // a Policy, or null
+	ExternalID   Expr // a string: the resource is this object, which someone else owns
 	DependsOn    []string
 
 	Pos, TypePos     source.Pos
 	PropertiesSource *source.Node // to place errors; may be nil
 }
+
+// Policy is what becomes of an object when it leaves its stack.
+type Policy string
+
+// The policies. No template names External: it follows from an ExternalID.
+const (
+	Delete   Policy = "Delete"
+	Retain   Policy = "Retain"   // it stays in the cloud
+	Snapshot Policy = "Snapshot" // its data is copied, and then it is deleted
+	External Policy = "External" // it was never the stack's to change or delete
+)
 
 // Output is one result of a template.
 type Output struct {
@@ -134,7 +146,7 @@ type Stack struct {
 // Facade is what a nested stack can see of its own resource.
 type Facade struct {
 	Metadata, UpdatePolicy value.Value
-	Retain                 bool
+	OnDelete               Policy
 }
 
 // Mistake is an error with its likely fix, for the receiver to give a position.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"anneal/internal/resource"
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -25,7 +26,7 @@ var autoScalingGroupSchema = resource.Schema{
 				resource.Property{Name: "description", Doc: "A remark for readers of the template.", Type: resource.String},
 				resource.Property{
 					Name: "deletion_policy", Doc: "Whether a member that leaves stays in the cloud.",
-					Type: resource.String, Allowed: []any{"Delete", "Retain"},
+					Type: resource.String, Allowed: []any{"Delete", "Retain", "Snapshot"},
 				}),
 		},
 		{Name: "min_size", Doc: "The fewest members.", Type: resource.Integer, Required: true, Check: groupSize, OnChange: resource.Update},
@@ -89,7 +90,7 @@ func (autoScalingGroup) Arrange(roster resource.Roster) (resource.Layout, []reso
 		Define: func(string) resource.MemberDefinition {
 			return resource.MemberDefinition{
 				Properties: definition.Get("properties"), Metadata: definition.Get("metadata"),
-				Retain: definition.Get("deletion_policy").Str() == "Retain",
+				OnDelete: template.Policy(definition.Get("deletion_policy").Str()),
 			}
 		},
 		Spares: func(n int) []string { return unusedNames(n, newName, members, existingNames(roster)) },

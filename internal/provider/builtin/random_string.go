@@ -35,7 +35,7 @@ var (
 var randomStringSchema = resource.Schema{
 	Name:      "OS::Heat::RandomString",
 	Doc:       "A secret string, drawn once. A reference to it gives the string.",
-	HoldsData: true,
+	HoldsData: resource.Always,
 	Properties: []resource.Property{
 		{Name: "length", Doc: "How many characters to draw.", Type: resource.Integer, Default: 32, Check: resource.Between(1, 512)},
 		{

@@ -48,7 +48,7 @@ CREATE TABLE objects (
     zone       TEXT NOT NULL,
     phase      TEXT NOT NULL,
     fault      TEXT NOT NULL,
-    retain     BOOLEAN NOT NULL,
+    on_delete  TEXT NOT NULL,
     depends_on TEXT NOT NULL,
     unsettled  TEXT NOT NULL,
     body       TEXT NOT NULL,

@@ -1,7 +1,6 @@
 package hot
 
 import (
-	"slices"
 	"strings"
 
 	"anneal/internal/source"
@@ -128,10 +127,6 @@ func (d *builder) resource(pair source.Pair) *template.Resource {
 			d.report(source.Errorf(r.TypePos, "a resource's type must be the name of a type or of a template file"))
 		}
 	}
-	if node.Get("external_id") != nil {
-		d.report(source.Errorf(node.Locate("external_id"), "external_id is not supported").
-			WithHint("pass the object's id as a parameter instead"))
-	}
 
 	certain := true
 	if written := node.Get("condition"); written != nil {
@@ -148,8 +143,15 @@ func (d *builder) resource(pair source.Pair) *template.Resource {
 	r.Properties, r.PropertiesSource = field("properties", mapOrNull), node.Get("properties")
 	r.Metadata = field("metadata", mapOrNull)
 	r.UpdatePolicy = field("update_policy", mapOrNull)
-	r.Retain = field("deletion_policy", d.version.retains)
+	r.OnDelete = field("deletion_policy", d.version.deletionPolicy)
+	r.ExternalID = field("external_id", func(v value.Value) (value.Value, error) {
+		return v, want(v, "its value", value.KindString, value.KindNull)
+	})
 	r.DependsOn = d.dependsOn(node.Get("depends_on"))
+	if r.ExternalID != nil && len(r.DependsOn) > 0 {
+		d.report(source.Errorf(node.Locate("depends_on"), "a resource with an external_id exists already, and cannot wait for another").
+			WithHint("remove depends_on"))
+	}
 	return r
 }
 
@@ -157,20 +159,19 @@ func mapOrNull(v value.Value) (value.Value, error) {
 	return v, want(v, "its value", value.KindMap, value.KindNull)
 }
 
-// retains reads a deletion policy.
-func (v version) retains(policy value.Value) (value.Value, error) {
-	policies := []string{"Delete", "Retain"}
-	if v >= newton {
-		policies = append(policies, "delete", "retain")
+func (v version) deletionPolicy(written value.Value) (value.Value, error) {
+	var known []string
+	for _, policy := range []template.Policy{template.Delete, template.Retain, template.Snapshot} {
+		name := string(policy)
+		if written.Str() == name || v >= newton && written.Str() == strings.ToLower(name) {
+			return value.String(name), nil
+		}
+		known = append(known, name)
 	}
-	switch name := policy.Str(); {
-	case policy.IsNull() || slices.Contains(policies, name):
-		return value.Bool(strings.EqualFold(name, "Retain")), nil
-	case strings.EqualFold(name, "Snapshot"):
-		return value.Null, mistakef("use Retain to keep the data", "Snapshot is not supported")
-	default:
-		return value.Null, undeclared("policy", policy, policies)
+	if written.IsNull() {
+		return written, nil
 	}
+	return value.Null, undeclared("policy", written, known)
 }
 
 func (d *builder) dependsOn(node *source.Node) []string {

@@ -65,9 +65,9 @@ func TestAMistakenResourceIsReportedOnce(t *testing.T) {
 		`r: {type: "http://localhost/a.yaml"}`:        "http URLs are not supported",
 		`r: {type: T, properties: [a]}`:               "properties: its value must be a map, not a list",
 		`r: {type: T, depends_on: [get_resource: r]}`: "without get_resource",
-		`r: {type: T, deletion_policy: Snapshot}`:     "Snapshot is not supported",
 		`r: {type: T, deletion_policy: RETAIN}`:       `did you mean "Retain"?`,
-		`r: {type: T, external_id: x}`:                "external_id is not supported",
+		`r: {type: T, external_id: [x]}`:              "must be a string",
+		`r: {type: T, external_id: x, depends_on: r}`: "cannot wait for another",
 		`r: {type: T, condition: prod}`:               `there is no condition "prod"`,
 	} {
 		wantOneError(t, load(files{"stack.yaml": header + "parameters: {p: {type: string}}\nresources: {" + resource + "}"}.definition()).diagnostics, want)
@@ -90,9 +90,9 @@ resources:
     metadata: {policy: {get_param: policy}}
     update_policy: {if: [kept, {batch: 1}]}`})
 	r := s.Resources[1]
-	got := fmt.Sprint(r.Condition.Eval(s), r.DependsOn, r.Retain.Eval(s), r.Properties.Eval(s), r.Metadata.Eval(s), r.UpdatePolicy.Eval(s))
-	wantText(t, got, `false [first] true {"a": 1, "b": 2} {"policy": "retain"} {"batch": 1}`)
-	if first := s.Resources[0]; first.Condition != nil || first.Properties != nil || first.Retain != nil {
+	got := fmt.Sprint(r.Condition.Eval(s), r.DependsOn, r.OnDelete.Eval(s), r.Properties.Eval(s), r.Metadata.Eval(s), r.UpdatePolicy.Eval(s))
+	wantText(t, got, `false [first] "Retain" {"a": 1, "b": 2} {"policy": "retain"} {"batch": 1}`)
+	if first := s.Resources[0]; first.Condition != nil || first.Properties != nil || first.OnDelete != nil {
 		t.Error("an absent field is not nil")
 	}
 }

@@ -228,7 +228,7 @@ func TestIfDependsOnTheBranchesThatItMayTake(t *testing.T) {
 func TestANestedTemplateSeesItsFacade(t *testing.T) {
 	s := mustLoad(t, files{"stack.yaml": header + `outputs: {o: {value: [
   {resource_facade: metadata}, {resource_facade: update_policy}, {resource_facade: deletion_policy}]}}`})
-	s.facade = &template.Facade{Metadata: value.Of(map[string]any{"k": 1}), Retain: true}
+	s.facade = &template.Facade{Metadata: value.Of(map[string]any{"k": 1}), OnDelete: template.Retain}
 	wantText(t, shown(s.output()), `[{"k": 1}, {}, "Retain"]`)
 }
 

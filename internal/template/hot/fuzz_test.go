@@ -33,7 +33,7 @@ outputs: {o: {value: {get_attr: [a, x]}, condition: c}}`,
 			if got, err := s.Implement(r.Name, r.Type); err != nil && !s.diagnostics.HasErrors() {
 				t.Errorf("Compile missed that %s gives %v, %v", r.Type, got, err)
 			}
-			for _, e := range []template.Expr{r.Condition, r.Properties, r.Metadata, r.UpdatePolicy, r.Retain} {
+			for _, e := range []template.Expr{r.Condition, r.Properties, r.Metadata, r.UpdatePolicy, r.OnDelete, r.ExternalID} {
 				if e != nil && e.Eval(s).Size() > value.MaxSize {
 					t.Error("a value is over the limit")
 				}

@@ -161,10 +161,8 @@ func facade(metadata, updatePolicy, deletionPolicy string) compileFunc {
 			return orEmptyMap(outer.Metadata), nil
 		case name.Str() == updatePolicy:
 			return orEmptyMap(outer.UpdatePolicy), nil
-		case outer.Retain:
-			return value.String("Retain"), nil
 		}
-		return value.String("Delete"), nil
+		return value.String(string(outer.OnDelete)), nil
 	})
 }
 

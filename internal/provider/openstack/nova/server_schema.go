@@ -34,7 +34,7 @@ var nicProperties = []resource.Property{
 var byNetworks = []string{"networks"}
 
 var serverSchema = resource.Schema{
-	Name: "OS::Nova::Server", Kind: "nova.server", Doc: "A virtual machine, booted from an image.", HoldsData: true,
+	Name: "OS::Nova::Server", Kind: "nova.server", Doc: "A virtual machine, booted from an image.", HoldsData: resource.Always,
 	Properties: []resource.Property{
 		plain.Name, plain.Tags(checkTag),
 		{Name: "flavor", Type: resource.String, Required: true, Lookup: "nova.flavor", OnChange: resource.Update, Doc: "Its size."},
