@@ -8,6 +8,8 @@ import (
 	"testing"
 )
 
+const testVenue = onLab
+
 // testCloud is where the scenarios run: here, the lab that OS_CLOUD names.
 func testCloud(t *testing.T) (Credentials, http.RoundTripper) { return labCloud(t, "") }
 

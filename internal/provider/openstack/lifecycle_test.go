@@ -17,6 +17,13 @@ type scenario struct {
 	given     []fixture
 	stages    []stage // it is created as the first says, and updated to each of the rest
 
+	// replaced is the first stage with a change that takes a new object. Each
+	// type's minimal scenario has one, unless no property replaces it.
+	replaced string
+
+	only    venue
+	account string // "admin", if a member may not make such objects
+
 	path    string // where the cloud shows it
 	creates string // the end of the path of the request that creates it
 
@@ -25,6 +32,15 @@ type scenario struct {
 	remove   [2]string // the request and body that remove it from outside
 	gone     string    // what the path shows then, if not 404
 }
+
+// venue is where a scenario can run.
+type venue int
+
+const (
+	anywhere venue = iota
+	onLab          // the sandbox does not simulate it
+	onStub         // nor has the lab it, so a test of its own runs it against a stub
+)
 
 type fixture struct{ typ, name, properties string }
 
@@ -71,12 +87,17 @@ func TestCloud(t *testing.T) {
 
 	tests := maps.Clone(stories)
 	for _, s := range scenarios {
-		tests[s.typ+" "+s.name] = s.run
+		if s.only == anywhere || s.only == testVenue {
+			tests[s.typ+" "+s.name] = s.run
+		}
 	}
 	w.sideBySide(tests)
 }
 
 func (s scenario) run(w *world) {
+	if s.account != "" {
+		w = w.as(s.account)
+	}
 	w.provide(s.given...)
 	th := s.createWithLostReply(w)
 	s.check(w, th, s.stages[0])

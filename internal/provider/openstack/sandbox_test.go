@@ -7,6 +7,8 @@ import (
 	"testing"
 )
 
+const testVenue = anywhere
+
 // testCloud is where the scenarios run: here, a sandbox of the test's own.
 func testCloud(t *testing.T) (Credentials, http.RoundTripper) { return sandboxCloud(t) }
 

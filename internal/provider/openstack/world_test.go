@@ -135,6 +135,18 @@ func (w *world) branch(t *testing.T) *world {
 	return &b
 }
 
+// as returns the world of another of the lab's users.
+func (w *world) as(account string) *world {
+	credentials, transport := testAccount(w.T, account)
+	cloud, err := connect(w.ctx, credentials, tapped(transport))
+	w.must(err)
+	other := *w
+	other.cloud, other.catalog, other.names = cloud, resource.NewCatalog(), maps.Clone(w.names)
+	other.names["project"], other.names["member_project"] = cloud.ProjectID(), w.cloud.ProjectID()
+	Register(other.catalog, cloud)
+	return &other
+}
+
 // sideBySide runs subtests a few at a time: they wait for the cloud, not for a core.
 func (w *world) sideBySide(tests map[string]func(*world)) {
 	var group sync.WaitGroup
@@ -152,6 +164,9 @@ func (w *world) sideBySide(tests map[string]func(*world)) {
 func (w *world) expectNothingLeft() {
 	for _, name := range w.catalog.Names() {
 		if surveyor, ok := w.catalog.Type(name).(resource.Surveyor); ok && w.catalog.Type(name).Schema().Name == name {
+			if lacks, _ := surveyor.(resource.Vetter).Vet(w.ctx, value.Null); len(lacks) > 0 {
+				continue
+			}
 			if ids, err := surveyor.Survey(w.ctx, w.stack); err != nil || len(ids) > 0 {
 				w.Errorf("%s left behind: %v, %v", name, ids, err)
 			}
