@@ -100,7 +100,7 @@ type examination struct {
 
 // Examine asks the cloud what it offers, and writes nothing. What cannot be read is part of the report.
 func (c *Cloud) Examine(ctx context.Context) Report {
-	s, services := c.session, []*api.Service{api.Nova, api.Neutron, api.Glance, api.Octavia}
+	s, services := c.session, api.Services
 	e := &examination{Cloud: c, catalog: resource.NewCatalog(), report: Report{
 		Login: Login{
 			AuthURL: withoutPassword(s.AuthURL), User: s.UserName, UserID: s.UserID, Roles: append([]string{}, s.Roles...),
@@ -163,7 +163,7 @@ func (e *examination) service(ctx context.Context, service *api.Service, found *
 	}
 	found.URL, found.Source, found.VersionAdded = withoutPassword(endpoint.URL), "catalog", endpoint.VersionAdded
 	if endpoint.Overridden {
-		found.Source = e.overriddenBy[service.Type]
+		found.Source = service.Setting(e.overriddenBy)
 	}
 	e.ask(ctx, service.Name, func(ctx context.Context) error {
 		err := e.session.Probe(ctx, service)

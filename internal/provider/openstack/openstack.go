@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"anneal/internal/provider/openstack/api"
+	"anneal/internal/provider/openstack/cinder"
 	"anneal/internal/provider/openstack/neutron"
 	"anneal/internal/provider/openstack/nova"
 	"anneal/internal/provider/openstack/octavia"
@@ -67,6 +68,7 @@ func Register(catalog *resource.Catalog, cloud *Cloud) {
 	if cloud != nil {
 		session = cloud.session
 	}
+	cinder.Register(catalog, session)
 	neutron.Register(catalog, session)
 	nova.Register(catalog, session)
 	octavia.Register(catalog, session)

@@ -72,10 +72,13 @@ func TestEndpoints(t *testing.T) {
 		{Neutron, "http://h:9696/v2.0/", "http://h:9696/v2.0"},
 		{Neutron, "http://v2/v1/network", "http://v2/v1/network/v2.0"},
 		{Glance, "http://v2", "http://v2/v2"},
+		{Cinder, "http://h:8776/v3/%(project_id)s", "http://h:8776/v3/ours"},
+		{Cinder, "http://h/volume/v3", "http://h/volume/v3/ours"},
+		{Cinder, "http://h/volume/", "http://h/volume/v3/ours"},
 		{Octavia, "h:9876", "not an http or https URL"},
 		{Octavia, "", "set load_balancer_endpoint_override"},
 	} {
-		found := endpoints{region: "here", face: "internal", project: "ours", catalog: []tokens.CatalogEntry{{Type: c.service.Type, Endpoints: []tokens.Endpoint{
+		found := endpoints{region: "here", face: "internal", project: "ours", catalog: []tokens.CatalogEntry{{Type: c.service.types()[len(c.service.OldTypes)], Endpoints: []tokens.Endpoint{
 			{RegionID: "there", Interface: "internal", URL: "http://wrong"},
 			{RegionID: "here", Interface: "public", URL: "http://wrong"},
 			{RegionID: "here", Interface: "internal", URL: c.listed},

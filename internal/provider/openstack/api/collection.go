@@ -247,10 +247,10 @@ func matching(objects []value.Value, field string, values ...string) []value.Val
 	})
 }
 
-// Own returns the objects of the session's project. Nova lists no others, but
-// elsewhere a list holds what is shared, and for an administrator everything.
+// Own returns the objects of the session's project. Most services' lists also
+// hold what is shared, and for an administrator everything.
 func (c Collection) Own(ctx context.Context) ([]value.Value, error) {
-	if c.Service == Nova {
+	if c.Service.ListsOwn {
 		return c.List(ctx, nil)
 	}
 	return c.Where(ctx, "project_id", c.Session.ProjectID)

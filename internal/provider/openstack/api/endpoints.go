@@ -23,15 +23,42 @@ type Service struct {
 	FiltersByName bool   // a list takes name=, for an exact match
 	FiltersByID   bool   // a list takes many id=
 	Probe         string // a cheap list, on which to try the service or a microversion
+
+	OldTypes      []string // under which a catalog or an override may name it too
+	VersionedAs   string   // its name in the microversion header, if not Type
+	ProjectInPath bool     // the project's id follows the version
+	ListsOwn      bool     // a list holds only the project's objects
 }
 
 // The services.
 var (
-	Nova    = &Service{Name: "Nova", Type: "compute", Version: "v2.1", Status: "status", Probe: "flavors"}
+	Nova    = &Service{Name: "Nova", Type: "compute", Version: "v2.1", Status: "status", Probe: "flavors", ListsOwn: true}
 	Neutron = &Service{Name: "Neutron", Type: "network", Version: "v2.0", Status: "status", FiltersByName: true, FiltersByID: true, Probe: "networks"}
 	Glance  = &Service{Name: "Glance", Type: "image", Version: "v2", Status: "status", FiltersByName: true, Probe: "images"}
 	Octavia = &Service{Name: "Octavia", Type: "load-balancer", Version: "v2", Status: "provisioning_status", FiltersByName: true, Probe: "lbaas/loadbalancers"}
+	Cinder  = &Service{Name: "Cinder", Type: "block-storage", Version: "v3", Status: "status", FiltersByName: true, Probe: "volumes",
+		OldTypes: []string{"volumev3"}, VersionedAs: "volume", ProjectInPath: true, ListsOwn: true}
 )
+
+// Services lists all that anneal uses, in the order in which they are reported.
+var Services = []*Service{Nova, Neutron, Glance, Octavia, Cinder}
+
+// Setting returns what a map by service type holds for the service, under any of its types.
+func (s *Service) Setting(byType map[string]string) string {
+	for _, name := range s.types() {
+		if byType[name] != "" {
+			return byType[name]
+		}
+	}
+	return ""
+}
+
+func (s *Service) types() []string { return append([]string{s.Type}, s.OldTypes...) }
+
+// at is the value of the header that asks for a microversion.
+func (s *Service) at(microversion string) string {
+	return cmp.Or(s.VersionedAs, s.Type) + " " + microversion
+}
 
 // endpoints finds services from the user's settings and the catalog alone.
 // Version documents are never read: their links often name the wrong host.
@@ -82,7 +109,7 @@ func (s *Service) overrideSetting() string {
 }
 
 func (e endpoints) locate(service *Service) (Endpoint, error) {
-	address := cmp.Or(e.overrides[service.Type], e.listed(service))
+	address := cmp.Or(service.Setting(e.overrides), e.listed(service))
 	fix := "set " + service.overrideSetting() + " in clouds.yaml"
 	if address == "" {
 		return Endpoint{}, &LackError{
@@ -91,7 +118,7 @@ func (e endpoints) locate(service *Service) (Endpoint, error) {
 		}
 	}
 	address = strings.NewReplacer("%(project_id)s", e.project, "%(tenant_id)s", e.project).Replace(address)
-	found := Endpoint{URL: strings.TrimRight(address, "/"), Overridden: e.overrides[service.Type] != ""}
+	found := Endpoint{URL: strings.TrimRight(address, "/"), Overridden: service.Setting(e.overrides) != ""}
 	parsed, err := parseEndpoint(found.URL)
 	if err != nil {
 		return Endpoint{}, &LackError{What: fmt.Sprintf("the endpoint of %s: %v", service.Name, err), Fix: fix}
@@ -99,21 +126,25 @@ func (e endpoints) locate(service *Service) (Endpoint, error) {
 	if !versionSegment.MatchString(path.Base(strings.TrimSuffix(parsed.Path, "/"+e.project))) {
 		found.URL, found.VersionAdded = found.URL+"/"+service.Version, true
 	}
+	if service.ProjectInPath && !strings.HasSuffix(found.URL, "/"+e.project) { // Cinder needs it before Yoga, and takes it since
+		found.URL += "/" + e.project
+	}
 	return found, nil
 }
 
 var versionSegment = regexp.MustCompile(`^v\d+(\.\d+)?$`)
 
 func (e endpoints) listed(service *Service) string {
+	byType := map[string]string{}
 	for _, entry := range e.catalog {
 		for _, endpoint := range entry.Endpoints {
 			inRegion := regionOf(endpoint) == e.region || regionOf(endpoint) == ""
-			if entry.Type == service.Type && endpoint.Interface == e.face && inRegion {
-				return endpoint.URL
+			if endpoint.Interface == e.face && inRegion {
+				byType[entry.Type] = cmp.Or(byType[entry.Type], endpoint.URL)
 			}
 		}
 	}
-	return ""
+	return service.Setting(byType)
 }
 
 func parseEndpoint(address string) (*url.URL, error) {

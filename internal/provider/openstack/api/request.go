@@ -146,7 +146,7 @@ func (s *Session) send(ctx context.Context, r Request, target string) (reply, er
 	header := map[string]string{}
 	maps.Copy(header, r.Header)
 	if r.Microversion != "" {
-		header[versionHeader] = r.Service.Type + " " + r.Microversion
+		header[versionHeader] = r.Service.at(r.Microversion)
 		if r.Service == Nova {
 			header[novaVersionHeader] = r.Microversion
 		}

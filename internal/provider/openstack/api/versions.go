@@ -20,7 +20,7 @@ func (e *LackError) Error() string { return e.What + ": " + e.Fix }
 // Require fails unless the service honours the microversion. It has to be asked
 // first: Nova's /v2 drops the header, and with it the feature, without a word.
 func (s *Session) Require(ctx context.Context, service *Service, microversion string) error {
-	key := service.Type + " " + microversion
+	key := service.at(microversion)
 	if _, seen := s.microversions.Load(key); seen || microversion == "" {
 		return nil
 	}
