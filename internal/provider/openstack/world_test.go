@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -312,7 +313,10 @@ func (w *world) read(th *thing) (resource.Observation, bool) {
 	return observation, found
 }
 
-var services = map[string]*api.Service{"nova": api.Nova, "neutron": api.Neutron, "octavia": api.Octavia}
+var services = map[string]*api.Service{
+	"nova": api.Nova, "neutron": api.Neutron, "octavia": api.Octavia,
+	"aodh": api.Aodh, "designate": api.Designate, "glance": api.Glance,
+}
 
 // call makes a request as another client would: call("GET neutron/ports?name=x", "").
 func (w *world) call(request, body string) (value.Value, error) {
@@ -328,12 +332,19 @@ func (w *world) call(request, body string) (value.Value, error) {
 		r.Microversion = "2.26"
 	}
 	reply, err := w.cloud.session.Do(w.ctx, r)
+	if reply.Kind() == value.KindList || idOf(reply) != "" { // nothing is wrapped around it
+		return reply, err
+	}
 	for key, content := range reply.All() {
 		if !strings.HasSuffix(key, "_links") {
 			return content, err
 		}
 	}
 	return value.Null, err
+}
+
+func idOf(object value.Value) string {
+	return cmp.Or(object.Get("id").Str(), object.Get("alarm_id").Str())
 }
 
 func (w *world) outside(request, body string) value.Value {
@@ -346,7 +357,7 @@ func (w *world) outside(request, body string) value.Value {
 // stranger makes an object that anneal knows nothing of.
 func (w *world) stranger(name, path, body string) {
 	w.Helper()
-	id := w.outside("POST "+path, body).Get("id").Str()
+	id := idOf(w.outside("POST "+path, body))
 	w.names[name] = id
 	w.Cleanup(func() {
 		if _, err := w.call("DELETE "+path+"/"+id, ""); err != nil && !api.Is(err, api.Gone) {

@@ -3,9 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -23,17 +21,28 @@ type Collection struct {
 	Noun    string // for people: "security group"
 	Path    string // "security-groups"
 	One     string // the key around one object, if any: "security_group"
-	Many    string // the key around a list: "security_groups"
+	Many    string // the key around a list, if any: "security_groups"
 
 	Detailed     bool   // whole objects are listed under "detail"
 	IDField      string // if not "id"
 	NameField    string // if not "name"
 	Microversion string
+	Updates      UpdateStyle
 
 	// Parent holds the object that this collection lies under. See Under.
 	Parent   *Collection
 	parentID string
 }
+
+// UpdateStyle is how a service takes an update.
+type UpdateStyle uint8
+
+// The styles.
+const (
+	PutFields   UpdateStyle = iota // PUT of the fields that change
+	PatchFields                    // PATCH of the fields that change
+	PutWhole                       // PUT of every field: one that is left out is reset
+)
 
 // Under returns the part of a nested collection that belongs to one parent.
 func (c Collection) Under(parentID string) Collection {
@@ -67,21 +76,37 @@ func (c Collection) Do(ctx context.Context, r Request) (value.Value, error) {
 }
 
 // Wrap returns an object's fields as the body of a request.
-func (c Collection) Wrap(fields value.Value) value.Value { return value.Null.With(c.One, fields) }
+func (c Collection) Wrap(fields value.Value) value.Value {
+	if c.One == "" {
+		return fields
+	}
+	return value.Null.With(c.One, fields)
+}
+
+func (c Collection) unwrap(body value.Value) value.Value {
+	if c.One == "" {
+		return body
+	}
+	return body.Get(c.One)
+}
 
 // Create makes an object and returns its id. It is never repeated blindly.
 func (c Collection) Create(ctx context.Context, body value.Value) (string, error) {
 	reply, err := c.Do(ctx, Request{Method: http.MethodPost, Body: body, Once: true})
-	id := c.ID(reply.Get(c.One))
+	id := c.ID(c.unwrap(reply))
 	if err == nil && id == "" {
 		err = fmt.Errorf("%s accepted the %s but gave no id: %w", c.Service.Name, c.Noun, resource.ErrOutcomeUnknown)
 	}
 	return id, err
 }
 
-// Update sets some fields of an object.
+// Update sets some fields of an object. With PutWhole, they must be all of them.
 func (c Collection) Update(ctx context.Context, id string, fields value.Value) error {
-	_, err := c.Do(ctx, Request{Method: http.MethodPut, Path: []string{id}, Body: c.Wrap(fields)})
+	r := Request{Method: http.MethodPut, Path: []string{id}, Body: c.Wrap(fields)}
+	if c.Updates == PatchFields {
+		r.Method = http.MethodPatch
+	}
+	_, err := c.Do(ctx, r)
 	return err
 }
 
@@ -120,11 +145,8 @@ func (c Collection) Vanished(id string) error {
 }
 
 func (c Collection) get(ctx context.Context, id string) (value.Value, error) {
-	object, err := c.Do(ctx, Request{Path: []string{id}})
-	if c.One != "" {
-		object = object.Get(c.One)
-	}
-	switch {
+	reply, err := c.Do(ctx, Request{Path: []string{id}})
+	switch object := c.unwrap(reply); {
 	case err != nil || c.deleted(object):
 		return value.Null, err
 	case c.ID(object) == "":
@@ -150,81 +172,14 @@ func (c Collection) confirmGone(ctx context.Context) error {
 		return c.Parent.confirmGone(ctx)
 	}
 	page, err := c.Do(ctx, Request{Query: firstOnly()})
-	switch {
+	switch _, isPage := c.itemsOf(page); {
 	case err != nil:
 		return fmt.Errorf("cannot tell whether the %s is gone, since %s does not list any: %w", c.Noun, c.Service.Name, err)
-	case !page.Has(c.Many):
+	case !isPage:
 		return c.strangeReply()
 	default:
 		return nil
 	}
-}
-
-// List returns the objects of every page. A cloud may ignore the query, so the
-// caller checks what comes back.
-func (c Collection) List(ctx context.Context, query url.Values) (objects []value.Value, err error) {
-	const attempts = 5
-	for range attempts {
-		if objects, err = c.pages(ctx, query); !errors.Is(err, errPlaceLost) {
-			break
-		}
-	}
-	return objects, err
-}
-
-// errPlaceLost marks a list whose next page was to start after an object that has since been deleted.
-var errPlaceLost = errors.New("the list changed while it was being read")
-
-func (c Collection) pages(ctx context.Context, query url.Values) ([]value.Value, error) {
-	r := Request{Query: url.Values{}}
-	maps.Copy(r.Query, query)
-	if c.Detailed {
-		r.Path = []string{"detail"}
-	}
-	var objects []value.Value
-	for seen := map[string]bool{}; ; {
-		page, err := c.Do(ctx, r)
-		switch {
-		case r.Query.Has("marker") && (Is(err, Gone) || Is(err, Refused)):
-			return nil, fmt.Errorf("%w: %w", errPlaceLost, err)
-		case Is(err, Gone) && c.Parent != nil:
-			return nil, c.confirmGone(ctx)
-		case err != nil:
-			return nil, err
-		case !page.Has(c.Many):
-			return nil, c.strangeReply()
-		}
-		for _, object := range page.Get(c.Many).Items() {
-			if object.Len() == 1 && object.Has(c.One) { // Nova wraps each key pair
-				object = object.Get(c.One)
-			}
-			if !seen[c.ID(object)] && !c.deleted(object) {
-				objects = append(objects, object)
-			}
-			seen[c.ID(object)] = true
-		}
-		marker := c.nextMarker(page)
-		if marker == "" || page.Get(c.Many).Len() == 0 {
-			return objects, nil
-		}
-		if marker == r.Query.Get("marker") {
-			return nil, fmt.Errorf("%s repeats a page of %s: its list cannot be read to the end", c.Service.Name, c.Path)
-		}
-		r.Query.Set("marker", marker)
-	}
-}
-
-// nextMarker takes only the position from a page's link, whose host may be wrong.
-func (c Collection) nextMarker(page value.Value) string {
-	next := page.Get("next").Str()
-	for _, link := range page.Get(c.Many + "_links").Items() {
-		if link.Get("rel").Str() == "next" {
-			next = link.Get("href").Str()
-		}
-	}
-	_, rawQuery, _ := strings.Cut(next, "?")
-	query, _ := url.ParseQuery(rawQuery) // it returns what it can read
-	return query.Get("marker")
 }
 
 // Where returns the objects whose field has one of the values.
@@ -253,7 +208,7 @@ func (c Collection) Own(ctx context.Context) ([]value.Value, error) {
 	if c.Service.ListsOwn {
 		return c.List(ctx, nil)
 	}
-	return c.Where(ctx, "project_id", c.Session.ProjectID)
+	return c.Where(ctx, cmp.Or(c.Service.Owner, "project_id"), c.Session.ProjectID)
 }
 
 // GetAll returns those of the objects that exist, by id, with few requests.

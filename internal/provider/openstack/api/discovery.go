@@ -66,7 +66,7 @@ func versionsIn(document value.Value, inUse string) (versions Versions) {
 // Probe fails unless the service gives a list at its endpoint.
 func (s *Session) Probe(ctx context.Context, service *Service) error {
 	page, err := s.Do(ctx, Request{Service: service, Path: strings.Split(service.Probe, "/"), Query: firstOnly()})
-	if err == nil && !page.Has(path.Base(service.Probe)) {
+	if err == nil && page.Kind() != value.KindList && !page.Has(path.Base(service.Probe)) {
 		err = Collection{Service: service, Path: service.Probe}.strangeReply()
 	}
 	return err

@@ -19,6 +19,7 @@ type Service struct {
 	Type    string // in the catalog
 	Version string // added to an endpoint that names none
 	Status  string // the field that holds an object's state
+	Owner   string // the field that holds its project, if not "project_id"
 
 	FiltersByName bool   // a list takes name=, for an exact match
 	FiltersByID   bool   // a list takes many id=
@@ -28,16 +29,22 @@ type Service struct {
 	VersionedAs   string   // its name in the microversion header, if not Type
 	ProjectInPath bool     // the project's id follows the version
 	ListsOwn      bool     // a list holds only the project's objects
+
+	// OnlyFilters is set if a list refuses a query that it does not know. Others are left out.
+	OnlyFilters []string
 }
 
 // The services.
 var (
 	Nova    = &Service{Name: "Nova", Type: "compute", Version: "v2.1", Status: "status", Probe: "flavors", ListsOwn: true}
 	Neutron = &Service{Name: "Neutron", Type: "network", Version: "v2.0", Status: "status", FiltersByName: true, FiltersByID: true, Probe: "networks"}
-	Glance  = &Service{Name: "Glance", Type: "image", Version: "v2", Status: "status", FiltersByName: true, Probe: "images"}
+	Glance  = &Service{Name: "Glance", Type: "image", Version: "v2", Status: "status", Owner: "owner", FiltersByName: true, Probe: "images"}
 	Octavia = &Service{Name: "Octavia", Type: "load-balancer", Version: "v2", Status: "provisioning_status", FiltersByName: true, Probe: "lbaas/loadbalancers"}
 	Cinder  = &Service{Name: "Cinder", Type: "block-storage", Version: "v3", Status: "status", FiltersByName: true, Probe: "volumes",
 		OldTypes: []string{"volumev3"}, VersionedAs: "volume", ProjectInPath: true, ListsOwn: true}
+
+	Aodh      = &Service{Name: "Aodh", Type: "alarming", Version: "v2", Probe: "alarms", OnlyFilters: []string{"q.field", "q.op", "q.value"}}
+	Designate = &Service{Name: "Designate", Type: "dns", Version: "v2", Status: "status", FiltersByName: true, Probe: "zones", OnlyFilters: []string{"name", "description"}}
 )
 
 // Services lists all that anneal uses, in the order in which they are reported.

@@ -158,6 +158,9 @@ func (t *Type) Update(ctx context.Context, obj resource.Object, change resource.
 		return value.Null, err
 	}
 	if fields.Len() > 0 {
+		if t.Collection.Updates == api.PutWhole {
+			fields = value.Map(append(current.Entries(), fields.Entries()...)...)
+		}
 		if err := t.write(ctx, obj, func() error { return t.collection(obj).Update(ctx, obj.ID, fields) }); err != nil {
 			return value.Null, err
 		}
@@ -187,7 +190,7 @@ func (t *Type) followUp(ctx context.Context, obj resource.Object, current value.
 
 // Pending says what an object in the middle of a change is waited for, or "".
 func Pending(c api.Collection, object value.Value) string {
-	if status := c.Status(object); status == "BUILD" || strings.HasPrefix(status, "PENDING_") {
+	if status := c.Status(object); status == "BUILD" || strings.HasPrefix(status, "PENDING") {
 		return fmt.Sprintf("the %s to leave %s", c.Noun, status)
 	}
 	return ""
