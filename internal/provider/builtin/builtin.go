@@ -12,6 +12,7 @@ import (
 // Register adds the built-in types to a catalog.
 func Register(catalog *resource.Catalog) {
 	catalog.Add(none{}, plainValue{}, randomString{}, resourceGroup{}, autoScalingGroup{}, scalingPolicy{}, alarm{})
+	catalog.Add(&softwareConfig, &structuredConfig, &cloudConfig, &multipartMime, &softwareComponent)
 }
 
 func problem(path string, format string, args ...any) []resource.Problem {

@@ -1,0 +1,181 @@
+package builtin
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"mime"
+	"mime/multipart"
+	"net/mail"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+var multipartMime = config{render: asText(renderMultipart), schema: resource.Schema{
+	Name: "OS::Heat::MultipartMime", Content: "config",
+	Doc: "Several configurations as one MIME message, for a server's `user_data`. The same parts always give the same text.",
+	Properties: []resource.Property{
+		{
+			Name: "parts", Doc: "The parts, in order.", Type: resource.List, Default: []any{},
+			Items: &resource.Property{Type: resource.Map, Fields: []resource.Property{
+				{Name: "config", Doc: "Text, or a reference to a configuration.", Type: resource.String, Required: true},
+				{Name: "filename", Doc: "A name for the part.", Type: resource.String, Check: fitsHeader},
+				{
+					Name: "subtype", Doc: "What follows `text/` in its type. By default the filename less its extension, or `plain`.",
+					Type: resource.String, Check: fitsHeader,
+				},
+				{
+					Name: "type", Doc: "`multipart` takes the parts of a MIME message, and nothing of any other text.",
+					Type: resource.String, Default: "text", Allowed: []any{"text", "multipart"},
+				},
+			}},
+		},
+		groupProperty,
+	},
+	Attributes: []resource.Attribute{{Name: "config", Doc: "The message."}, showConfig},
+	Embed: func(inputs value.Value, content func(value.Value) value.Value) value.Value {
+		if !inputs.Has("parts") {
+			return inputs
+		}
+		return inputs.With("parts", inputs.Get("parts").Transform(func(part value.Value) value.Value {
+			if !part.Has("config") {
+				return part
+			}
+			return part.With("config", content(part.Get("config")))
+		}))
+	},
+}}
+
+func fitsHeader(text value.Value) error {
+	if strings.ContainsFunc(text.Str(), unicode.IsControl) {
+		return errors.New("it goes in a header, so it must be one line with no control characters")
+	}
+	return nil
+}
+
+// mimePart is one text of a message.
+type mimePart struct{ subtype, filename, body string }
+
+func renderMultipart(inputs value.Value) (string, error) {
+	var parts []mimePart
+	for i, part := range inputs.Get("parts").Items() {
+		content, filename := part.Get("config"), part.Get("filename").Str()
+		switch {
+		case content.Kind() == value.KindMap || content.Kind() == value.KindList:
+			return "", fmt.Errorf("part %d is a structured configuration, and only text can be a part", i)
+		case part.Get("type").Str() == "multipart":
+			inner, err := splitMessage(content.Str())
+			if err != nil {
+				return "", fmt.Errorf("part %d is not a sound MIME message: %w", i, err)
+			}
+			parts = append(parts, inner...)
+		default:
+			parts = append(parts, mimePart{cmp.Or(part.Get("subtype").Str(), stem(filename), "plain"), filename, content.Str()})
+		}
+	}
+	return joinMessage(parts), nil
+}
+
+// stem is a filename less its extension. Leading dots start none.
+func stem(filename string) string {
+	_, name := path.Split(filename)
+	return strings.TrimSuffix(filename, path.Ext(strings.TrimLeft(name, ".")))
+}
+
+// joinMessage lays the parts out as Python's email package does, except that the
+// boundary is not random: no text holds its own digest.
+func joinMessage(parts []mimePart) string {
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = part.String()
+	}
+	digest := sha256.Sum256([]byte(strings.Join(texts, "")))
+	boundary := fmt.Sprintf("===============%019d==", binary.BigEndian.Uint64(digest[:])>>1)
+	return fmt.Sprintf("Content-Type: multipart/mixed; boundary=%q\nMIME-Version: 1.0\n\n--%[1]s\n%s\n--%[1]s--\n",
+		boundary, strings.Join(texts, "\n--"+boundary+"\n"))
+}
+
+var (
+	toLineFeeds   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	quotedInParam = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+)
+
+func (p mimePart) String() string {
+	charset, encoding, body := "us-ascii", "7bit", toLineFeeds.Replace(p.body)
+	if !isASCII(p.body) {
+		var lines []byte
+		for line := range slices.Chunk([]byte(p.body), base64.StdEncoding.DecodedLen(76)) {
+			lines = append(base64.StdEncoding.AppendEncode(lines, line), '\n')
+		}
+		charset, encoding, body = "utf-8", "base64", string(lines)
+	}
+	header := fmt.Sprintf("Content-Type: text/%s; charset=%q\nMIME-Version: 1.0\nContent-Transfer-Encoding: %s\n", p.subtype, charset, encoding)
+	switch {
+	case !isASCII(p.filename):
+		header += "Content-Disposition: " + mime.FormatMediaType("attachment", map[string]string{"filename": p.filename}) + "\n"
+	case p.filename != "":
+		header += `Content-Disposition: attachment; filename="` + quotedInParam.Replace(p.filename) + "\"\n"
+	}
+	return header + "\n" + body
+}
+
+func isASCII(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII })
+}
+
+// splitMessage returns the parts of a multipart message, and none for other text.
+// Its errors repeat none of the text, which may be secret.
+func splitMessage(text string) ([]mimePart, error) {
+	message, err := mail.ReadMessage(strings.NewReader(text))
+	if err != nil {
+		return nil, nil //nolint:nilerr // it is no message at all
+	}
+	kind, params, _ := mime.ParseMediaType(message.Header.Get("Content-Type"))
+	if !strings.HasPrefix(kind, "multipart/") {
+		return nil, nil
+	}
+	var parts []mimePart
+	for reader := multipart.NewReader(message.Body, params["boundary"]); ; {
+		next, err := reader.NextPart()
+		if err == io.EOF { //nolint:errorlint // a wrapped one means that the message was cut short
+			return parts, nil
+		}
+		if err != nil {
+			return nil, errors.New("a boundary or a part's header is malformed")
+		}
+		part, err := readPart(next)
+		if err != nil {
+			return nil, err
+		}
+		if len(next.Header) > 0 || part.body != "" { // a message of no parts is written with a blank one
+			parts = append(parts, part)
+		}
+	}
+}
+
+func readPart(part *multipart.Part) (mimePart, error) {
+	var body io.Reader = part
+	if strings.EqualFold(part.Header.Get("Content-Transfer-Encoding"), "base64") {
+		body = base64.NewDecoder(base64.StdEncoding, part)
+	}
+	text, err := io.ReadAll(body)
+	kind, _, _ := mime.ParseMediaType(part.Header.Get("Content-Type")) // one that is malformed counts as text/plain
+	_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
+	major, subtype, _ := strings.Cut(kind, "/")
+	switch {
+	case err != nil:
+		return mimePart{}, errors.New("a part is cut short or badly encoded")
+	case major == "multipart":
+		return mimePart{}, errors.New("a part has parts of its own")
+	}
+	return mimePart{cmp.Or(subtype, "plain"), disposition["filename"], string(text)}, fitsHeader(value.String(disposition["filename"]))
+}

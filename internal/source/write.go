@@ -1,0 +1,72 @@
+package source
+
+import (
+	"crypto/rand"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"anneal/internal/value"
+)
+
+// WriteYAML returns a known value as PyYAML would write it: in block style, in
+// ASCII, with sorted keys, and with quotes on all that YAML 1.1 would not read as
+// a string. It reveals secrets.
+func WriteYAML(v value.Value) (string, error) {
+	text, err := yaml.Dump(yamlNode(v), yaml.WithIndent(2), yaml.WithCompactSeqIndent(true),
+		yaml.WithLineWidth(80), yaml.WithUnicode(false), yaml.WithQuotePreference(yaml.QuoteSingle))
+	return strings.ReplaceAll(string(text), lastLine, ""), err
+}
+
+// lastLine follows a string's final line break while it is written. Without it
+// the emitter leaves the closing quote unindented, which strict readers refuse.
+var lastLine = rand.Text()
+
+func yamlNode(v value.Value) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.ScalarNode}
+	switch v.Kind() {
+	case value.KindMap:
+		node.Kind = yaml.MappingNode
+		for _, key := range slices.Sorted(slices.Values(v.Keys())) {
+			node.Content = append(node.Content, yamlNode(value.String(key)), yamlNode(v.Get(key)))
+		}
+	case value.KindList:
+		node.Kind = yaml.SequenceNode
+		for _, item := range v.Items() {
+			node.Content = append(node.Content, yamlNode(item))
+		}
+	case value.KindString:
+		if node.Value = v.Str(); needsQuotes(node.Value) {
+			node.Style = yaml.SingleQuotedStyle // the emitter turns to double ones where it must
+		}
+		if strings.HasSuffix(node.Value, "\n") && !strings.HasPrefix(node.Value, "\ufeff") { // all after a leading mark is escaped
+			node.Value += lastLine
+		}
+	case value.KindFloat:
+		node.Value = yamlFloat(value.Text(v))
+	default:
+		node.Value = value.PythonJSON(v, false)
+	}
+	return node
+}
+
+// otherForms are the dates, and the merge and value keys, of YAML 1.1.
+var otherForms = regexp.MustCompile(`^(<<|=|\d{4}-\d\d-\d\d|` +
+	`\d{4}-\d\d?-\d\d?([Tt]|[ \t]+)\d\d?:\d\d:\d\d(\.\d*)?([ \t]*(Z|[-+]\d\d?(:\d\d)?))?|[-+]?0[bx]_+)$`)
+
+func needsQuotes(text string) bool {
+	return strings.Contains(text, "\n") || plainScalar(text).Kind() != value.KindString ||
+		integerForm.MatchString(text) || floatForm.MatchString(text) || otherForms.MatchString(text)
+}
+
+var yamlSpelling = strings.NewReplacer("inf", ".inf", "nan", ".nan")
+
+// yamlFloat respells a float of Python's, since one of YAML 1.1 needs a point.
+func yamlFloat(text string) string {
+	if !strings.Contains(text, ".") {
+		text = strings.Replace(text, "e", ".0e", 1)
+	}
+	return yamlSpelling.Replace(text)
+}
