@@ -21,6 +21,7 @@ func (t *tree) applyNode(ctx context.Context, n *node) error {
 		return nil
 	}
 	properties := s.declaration()
+	s.checkPolicy()
 	if n.form != state.Plain {
 		return t.openContainer(s, properties)
 	}
@@ -56,6 +57,9 @@ func (t *tree) commitToStep(s *scope, properties value.Value) error {
 		if n.step.inputs.HasUnknown() {
 			return errors.New("a property is still unknown after all that it depends on was built")
 		}
+		if reason := n.unbuildable(); reason != "" {
+			return errors.New(reason)
+		}
 		if err := t.approval.checkStep(&n.step, t.ledger.candidates(n.address)); err != nil {
 			return err
 		}
@@ -64,6 +68,7 @@ func (t *tree) commitToStep(s *scope, properties value.Value) error {
 			break
 		}
 	}
+	t.noteClaims(n)
 	if n.step.keep == nil && n.planned == state.Replace {
 		n.step.action = state.Replace // even if the old object has gone first
 	}
@@ -77,6 +82,11 @@ func (t *tree) takeStep(ctx context.Context, n *node) (err error) {
 	var attributes value.Value
 	driver, inCloud := n.typ.(resource.Driver)
 	switch isNew := n.record == nil || n.record.Phase == state.Creating; {
+	case n.isExternal():
+		if n.record == nil {
+			t.takeNote(n)
+		}
+		attributes = n.record.seen.Attributes
 	case isNew && n.zoneSetter() != nil:
 		attributes, err = t.buildInAnyZone(ctx, n, n.zoneSetter())
 	case isNew:
@@ -113,6 +123,7 @@ func (t *tree) settle(n *node, attributes value.Value) {
 	updated.Properties, updated.Inputs = n.step.properties, n.step.inputs
 	n.record.seen.Attributes = value.Taint(attributes, updated.Inputs, updated.Private)
 	n.publish(updated.Object, n.record.seen.Attributes)
+	t.offerContent(n)
 	updated.Reference = n.reference
 	t.store(n, updated)
 }
@@ -120,14 +131,14 @@ func (t *tree) settle(n *node, attributes value.Value) {
 // store makes the node's record ready, and writes it if anything has changed.
 func (t *tree) store(n *node, updated state.Object) {
 	rec, dependsOn := n.record, n.dependencies()
-	unchanged := rec.Phase == state.Ready && rec.Fault == "" && len(rec.Unsettled) == 0 &&
+	unchanged := rec.Phase == state.Ready && rec.Fault == "" && len(rec.Unsettled) == 0 && rec.CopyMarker == "" &&
 		rec.Type == n.typeName && rec.OnDelete == n.facade.OnDelete && slices.Equal(rec.DependsOn, dependsOn) &&
 		identical(rec.Properties, updated.Properties) && identical(rec.Inputs, updated.Inputs) &&
 		identical(rec.Private, updated.Private) && identical(rec.Reference, updated.Reference)
 	if unchanged {
 		return
 	}
-	rec.Phase, rec.Fault, rec.Unsettled = state.Ready, "", nil
+	rec.Phase, rec.Fault, rec.Unsettled, rec.CopyMarker = state.Ready, "", nil, ""
 	rec.Type, rec.OnDelete, rec.DependsOn = n.typeName, n.facade.OnDelete, dependsOn
 	rec.Properties, rec.Inputs, rec.Private, rec.Reference = updated.Properties, updated.Inputs, updated.Private, updated.Reference
 	t.journal.Save(&rec.Object)

@@ -3,6 +3,7 @@ package engine
 import (
 	"anneal/internal/resource"
 	"anneal/internal/state"
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -11,6 +12,7 @@ type index struct {
 	users   map[*record][]*record // those whose inputs hold the record's id
 	holders map[string][]holder   // by the key of the claim
 	pinned  map[name]bool
+	owned   map[string]*record // by id, less the external ones
 }
 
 type holder struct {
@@ -20,21 +22,20 @@ type holder struct {
 }
 
 func newIndex(records []*record) index {
-	x := index{users: map[*record][]*record{}, holders: map[string][]holder{}, pinned: map[name]bool{}}
-	byID := map[string]*record{}
+	x := index{users: map[*record][]*record{}, holders: map[string][]holder{}, pinned: map[name]bool{}, owned: map[string]*record{}}
 	for _, rec := range records {
-		if rec.ID != "" {
-			byID[rec.ID] = rec
+		if rec.ID != "" && rec.OnDelete != template.External {
+			x.owned[rec.ID] = rec
 		}
 	}
 	pinned := pins{}
 	for _, rec := range records {
-		if rec.Form != state.Plain || rec.phantom() {
+		if rec.Form != state.Plain || rec.phantom() || rec.OnDelete == template.External {
 			continue
 		}
 		storedInputs(rec.typ.Schema(), rec.Object, pinned)
 		for leaf := range rec.Inputs.Leaves() {
-			if used := byID[leaf.Str()]; used != nil && used != rec {
+			if used := x.owned[leaf.Str()]; used != nil && used != rec {
 				x.users[used] = append(x.users[used], rec)
 			}
 		}
@@ -66,7 +67,7 @@ func claims(schema *resource.Schema, inputs value.Value) map[string]resource.Cla
 // rivals returns the stored objects that hold something that the node's step needs.
 func (x index) rivals(n *node) []holder {
 	var rivals []holder
-	if n.form != state.Plain || n.step.action == "" {
+	if n.form != state.Plain || n.step.action == "" || n.isExternal() {
 		return nil
 	}
 	for key := range claims(n.typ.Schema(), n.step.inputs) {

@@ -23,6 +23,7 @@ type record struct {
 	seen      resource.Observation
 	gone      bool // it is not in the cloud: deleted by someone else, or never made
 	retained  bool // if it leaves the stack, it stays in the cloud
+	copied    bool // if it is deleted, its data is copied first
 	succeeded bool // the plan has a new object stand in for it
 	ours      bool // this run made it
 

@@ -30,7 +30,7 @@ type pendingName struct {
 // storedInputs returns an object's inputs as today's schema would have made
 // them, so that a new default in anneal is no change. It adds to its pins.
 func storedInputs(schema *resource.Schema, object state.Object, pinned pins) value.Value {
-	return schema.ReplaceNames(schema.WithDefaults(object.Properties), func(n resource.Name) value.Value {
+	inputs := schema.ReplaceNames(schema.WithDefaults(object.Properties), func(n resource.Name) value.Value {
 		id := object.Inputs.At(n.Path...)
 		if id.Str() == "" {
 			return n.Value
@@ -38,18 +38,19 @@ func storedInputs(schema *resource.Schema, object state.Object, pinned pins) val
 		pinned[name{n.Kind, n.Value.Str()}] = id.Str()
 		return id
 	})
+	return embedStored(schema, inputs, object.Inputs)
 }
 
 // inputs returns what a driver gets for the node's coerced properties.
 func (s *scope) inputs(properties value.Value, pinned pins) value.Value {
 	schema := s.node.typ.Schema()
-	return schema.ReplaceNames(schema.WithDefaults(properties), func(n resource.Name) value.Value {
+	return s.embed(schema.ReplaceNames(schema.WithDefaults(properties), func(n resource.Name) value.Value {
 		path := make([]string, len(n.Path))
 		for i, step := range n.Path {
 			path[i] = value.Text(step)
 		}
 		return s.resolve(n, pinned, s.node.locate(path...))
-	})
+	}))
 }
 
 // resolve returns the id that a name stands for.

@@ -52,6 +52,7 @@ type Change struct {
 
 	LosesData   bool `json:"loses_data,omitempty"`
 	Retained    bool `json:"retained,omitempty"`     // the old object stays in the cloud
+	Snapshot    bool `json:"snapshot,omitempty"`     // its data is copied before it goes
 	DeleteFirst bool `json:"delete_first,omitempty"` // the old object goes before the new one comes
 	Temporary   bool `json:"temporary,omitempty"`    // part of a member that serves during a rolling update
 }
@@ -92,7 +93,7 @@ func (t *tree) describe() {
 		if !rec.succeeded {
 			t.plan.Changes = append(t.plan.Changes, Change{
 				Address: rec.Address, Type: rec.Type, Action: state.Delete, ID: rec.ID, Reason: t.whyDeleted(rec),
-				LosesData: rec.losesData(), Retained: rec.retained, DeleteFirst: t.early[rec],
+				LosesData: rec.losesData(), Retained: rec.retained, Snapshot: rec.copied, DeleteFirst: t.early[rec],
 			})
 		}
 	}
@@ -127,6 +128,7 @@ func (t *tree) describeNode(n *node) {
 		}
 	case st.action == state.Replace:
 		change.LosesData, change.Retained, change.DeleteFirst = st.old.losesData(), st.old.retained, t.early[st.old]
+		change.Snapshot = st.old.copied
 	}
 	if setter := n.zoneSetter(); setter != nil && st.keep == nil {
 		change.Reason = strings.TrimPrefix(change.Reason+"; its zone is chosen from "+setter.ownZones().String(), "; ")
@@ -148,16 +150,20 @@ func (t *tree) doomed() []*record {
 	for _, rec := range doomed {
 		retaining[rec.Address] = retaining[rec.Address] || rec.OnDelete == template.Retain && rec.Form != state.Plain
 	}
-	newlyRetained := map[*record]bool{}
+	newPolicy := map[*record]template.Policy{} // it holds for the object being replaced, too
 	for _, n := range t.nodes {
-		newlyRetained[n.step.old] = n.facade.OnDelete == template.Retain
+		newPolicy[n.step.old] = n.facade.OnDelete
 	}
 	for _, rec := range doomed {
-		retain := rec.retained || rec.OnDelete == template.Retain || newlyRetained[rec]
+		either := func(policy template.Policy) bool { return rec.OnDelete == policy || newPolicy[rec] == policy }
+		retain := rec.retained || either(template.Retain) || rec.OnDelete == template.External
 		for ancestor := range rec.Address.Ancestors() {
 			retain = retain || retaining[ancestor]
 		}
-		rec.retained = retain && !rec.gone && (rec.Phase == state.Ready || rec.Form != state.Plain)
+		whole := !rec.gone && (rec.Phase == state.Ready || rec.Form != state.Plain)
+		_, copies := rec.typ.(resource.Snapshotter)
+		rec.retained = retain && whole
+		rec.copied = !retain && whole && copies && either(template.Snapshot)
 	}
 	return doomed
 }
@@ -196,7 +202,7 @@ func (t *tree) whyDeleted(rec *record) string {
 // something that its template cannot make again.
 func (rec *record) losesData() bool {
 	neverWorked := rec.Phase == state.Lost || rec.Phase == state.Creating && rec.seen.Broken != ""
-	return rec.Form == state.Plain && holdsData(rec.typ.Schema(), rec.Inputs) && !rec.retained && !rec.gone && !neverWorked
+	return rec.Form == state.Plain && holdsData(rec.typ.Schema(), rec.Inputs) && !rec.retained && !rec.copied && !rec.gone && !neverWorked
 }
 
 func holdsData(schema *resource.Schema, inputs value.Value) bool {

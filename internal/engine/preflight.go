@@ -45,6 +45,12 @@ func (t *tree) preflight(ctx context.Context) source.Diagnostics {
 			})
 		}
 	}
+	for _, rec := range t.doomedWithin("") {
+		group.Go(func() error {
+			t.vetBequests(ctx, rec, &found)
+			return nil
+		})
+	}
 	_ = group.Wait() // all that goes wrong is among the findings
 	return slices.Concat(t.plan.Warnings, found.diagnostics).Sorted()
 }
@@ -52,7 +58,7 @@ func (t *tree) preflight(ctx context.Context) source.Diagnostics {
 // writes reports whether the node is sure to be built or changed in the cloud.
 func (n *node) writes() bool {
 	_, inCloud := n.typ.(resource.Driver)
-	return inCloud && (n.step.keep == nil || len(n.step.changed) > 0) && !n.conditional()
+	return inCloud && (n.step.keep == nil || len(n.step.changed) > 0) && !n.conditional() && !n.isExternal()
 }
 
 func (n *node) vet(ctx context.Context, found *findings) {

@@ -7,6 +7,7 @@ import (
 	"anneal/internal/dag"
 	"anneal/internal/resource"
 	"anneal/internal/state"
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -86,7 +87,7 @@ func (r *run) remove(ctx context.Context, rec *record) error {
 		event.Message = ReplacedObject
 	}
 	return r.perform(ctx, event, []value.Value{rec.Inputs, rec.Private}, func(ctx context.Context) (string, error) {
-		if driver, inCloud := rec.typ.(resource.Driver); inCloud && !rec.retained {
+		if driver, inCloud := rec.typ.(resource.Driver); inCloud && !rec.retained && rec.OnDelete != template.External {
 			if err := r.delete(ctx, rec, driver); err != nil {
 				return rec.ID, r.noteFault(ctx, rec, err)
 			}
@@ -99,8 +100,19 @@ func (r *run) remove(ctx context.Context, rec *record) error {
 // ReplacedObject is the message of events about an object that a new one stands in for.
 const ReplacedObject = "the old object"
 
-func (r *run) delete(ctx context.Context, rec *record, driver resource.Driver) error {
+func (r *run) delete(ctx context.Context, rec *record, driver resource.Driver) (err error) {
 	before := rec.Phase
+	defer func() {
+		if err != nil && ctx.Err() == nil {
+			rec.Phase, rec.CopyMarker = before, "" // the cloud would not, so a template may still have it back
+		}
+	}()
+	if err := r.snapshot(ctx, rec); err != nil {
+		return err
+	}
+	if err := r.bequeath(ctx, rec); err != nil {
+		return err
+	}
 	if before == state.Ready {
 		rec.Phase, rec.Fault = state.Deleting, ""
 	}
@@ -108,11 +120,7 @@ func (r *run) delete(ctx context.Context, rec *record, driver resource.Driver) e
 	if err := r.journal.Commit(ctx); err != nil {
 		return err
 	}
-	err := driver.Delete(ctx, rec.Object.Object)
-	if err != nil && ctx.Err() == nil {
-		rec.Phase = before // the cloud would not, so a template may still have it back
-	}
-	return err
+	return driver.Delete(ctx, rec.Object.Object)
 }
 
 func (r *run) forget(rec *record) {

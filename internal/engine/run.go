@@ -26,7 +26,8 @@ type run struct {
 	stack     *state.Stack
 	stored    bool // the stack has a row
 	ledger    *ledger
-	lookups   sync.Map // name → func() (string, error)
+	lookups   sync.Map // each question to the cloud → the function that asks it once
+	claimed   sync.Map // the keys of the claims that nodes need
 	approval  approval
 	placement placement
 
@@ -130,6 +131,9 @@ func (r *run) execute(ctx context.Context, lock *state.Lock) error {
 	t, err := r.firstPlan(ctx)
 	if err != nil {
 		return err
+	}
+	if len(t.refusals) > 0 {
+		return t.refusals.Sorted()
 	}
 	if err := r.request.Approve(t.plan); err != nil {
 		return err

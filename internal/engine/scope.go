@@ -86,6 +86,9 @@ func (s *scope) declaration() value.Value {
 		UpdatePolicy: s.eval(decl.UpdatePolicy),
 		OnDelete:     cmp.Or(template.Policy(s.eval(decl.OnDelete).Str()), template.Delete),
 	}
+	if s.node.externalID = s.eval(decl.ExternalID); !s.node.externalID.IsZero() {
+		s.node.facade.OnDelete = template.External
+	}
 	return s.eval(decl.Properties)
 }
 

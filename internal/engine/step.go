@@ -26,6 +26,8 @@ type step struct {
 	properties, inputs value.Value
 	before             value.Value // the kept object's inputs
 	changed            []string    // the properties that the driver is to update
+
+	external externalObject
 }
 
 func (st *step) wipes() bool {
@@ -53,6 +55,9 @@ func (st *step) cost() int {
 // template then brings back the old server, with its data.
 func (s *scope) decide(written value.Value) step {
 	n, schema := s.node, s.node.typ.Schema()
+	if n.isExternal() {
+		return s.decideExternal(written)
+	}
 	properties, problems := schema.Coerce(written)
 	s.reportProblems(problems)
 	if !n.facade.UpdatePolicy.IsZero() && !schema.Placeholder {
@@ -90,6 +95,8 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 		return step{action: action, reason: reason, diffs: diffs, old: c.record, object: c.Object}
 	}
 	switch {
+	case c.OnDelete == template.External && c.Marker == "":
+		return anew(state.Replace, "it had an external_id")
 	case c.record.gone:
 		return anew(state.Create, "it was deleted outside anneal")
 	case !c.isOf(n):
@@ -154,6 +161,10 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	n, schema := s.node, s.node.typ.Schema()
 	n.step = s.decide(properties)
 	st := &n.step
+	if n.isExternal() {
+		n.publishExternal()
+		return
+	}
 
 	object := resource.Object{Private: value.Unknown()}
 	n.attributes = value.Unknown()
@@ -170,6 +181,8 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	}
 	object.Inputs = st.inputs
 	n.publish(object, n.attributes)
+	t.offerContent(n)
+	t.noteClaims(n)
 
 	if text := st.inputs.Get("name").Str(); st.keep == nil && schema.Kind != "" && text != "" && !n.sample {
 		t.fresh[name{schema.Kind, text}] = n
@@ -177,10 +190,22 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	if schema.Caveat != "" && (st.action != "" || t.offline) {
 		s.Report(source.Warnf(n.decl.Pos, "%s", schema.Caveat))
 	}
+	if reason := n.unbuildable(); reason != "" {
+		s.Report(source.Warnf(n.decl.Pos, "up will refuse %q: %s", n.decl.Name, reason))
+		t.refusals = append(t.refusals, source.Errorf(n.decl.Pos, "%q (%s) cannot be built: %s", n.decl.Name, n.typeName, reason))
+	}
 	if st.keep != nil && st.keep.seen.Broken != "" {
 		s.Report(source.Warnf(n.decl.Pos, "%s (%s) has failed in the cloud: %s", n.address, object.ID, st.keep.seen.Broken).
 			WithHint("anneal leaves it alone; repair it, or delete it to have it made again"))
 	}
+}
+
+// unbuildable says why the node's step cannot be taken, or gives "".
+func (n *node) unbuildable() string {
+	if why := n.typ.Schema().Unbuildable; why != nil && !n.isExternal() && (n.step.keep == nil || len(n.step.changed) > 0) {
+		return why(n.step.inputs)
+	}
+	return ""
 }
 
 // publish sets what other resources see of the node's object.
@@ -193,7 +218,7 @@ func (n *node) publish(object resource.Object, attributes value.Value) {
 	}
 	n.attributes = attributes
 	switch reference := n.typ.Schema().Reference; {
-	case reference != nil:
+	case reference != nil && !n.isExternal():
 		n.reference = reference(object.Inputs, attributes)
 	case object.ID == "":
 		n.reference = value.UnknownID(string(n.address))

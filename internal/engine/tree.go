@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"anneal/internal/dag"
 	"anneal/internal/resource"
@@ -26,6 +27,8 @@ type tree struct {
 
 	applying    bool
 	diagnostics source.Diagnostics
+	refusals    source.Diagnostics // of what can be planned but not built
+	contents    sync.Map           // by the identity of a reference
 
 	declared int              // nodes so far, visited or not
 	path     []*node          // being visited, to name a cycle
@@ -75,6 +78,7 @@ type node struct {
 
 	// As evaluated last, by the plan and then by apply.
 	facade     template.Facade
+	externalID value.Value
 	step       step
 	record     *record
 	reference  value.Value
@@ -185,6 +189,7 @@ func (t *tree) planNode(s *scope) {
 		return
 	}
 	s.checkOwnMetadata()
+	s.checkPolicy()
 	switch n.form {
 	case state.Plain:
 		t.planObject(s, properties)

@@ -61,7 +61,7 @@ func (s *scope) checkOwnMetadata() {
 
 // zoneSetter returns the nearest node whose setting lets anneal choose this one's zone, or nil.
 func (n *node) zoneSetter() *node {
-	if placer, ok := n.typ.(resource.Placer); !ok || placer.FixedBy(n.step.inputs) != "" {
+	if placer, ok := n.typ.(resource.Placer); !ok || n.isExternal() || placer.FixedBy(n.step.inputs) != "" {
 		return nil
 	}
 	for at := range n.lineage {

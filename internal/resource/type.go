@@ -118,7 +118,7 @@ type Bequeather interface {
 
 // Snapshotter is a Driver that can copy an object's data before it is deleted.
 type Snapshotter interface {
-	// Snapshot waits until the copy is whole. The copy carries the object's marker,
+	// Snapshot waits until the copy is whole. obj.Marker is for the copy to carry,
 	// so that a repeat makes no second one. An object that is gone needs none.
 	Snapshot(ctx context.Context, obj Object) error
 }

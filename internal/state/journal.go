@@ -129,16 +129,17 @@ func (j *Journal) Save(o *Object) {
 	body, err := j.store.seal.encode(value.Map(
 		value.Entry{Key: "properties", Value: o.Properties}, value.Entry{Key: "inputs", Value: o.Inputs},
 		value.Entry{Key: "private", Value: o.Private}, value.Entry{Key: "reference", Value: o.Reference}))
-	j.enqueue(err, `INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		o.Key, o.Address, o.Type, o.Form, o.ID, o.Name, o.Marker, o.Zone, o.Phase, o.Fault, o.OnDelete,
+	j.enqueue(err, `INSERT OR REPLACE INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		o.Key, o.Address, o.Type, o.Form, o.ID, o.Name, o.Marker, o.Zone, o.Phase, o.Fault, o.OnDelete, o.CopyMarker,
 		jsonList(o.DependsOn), jsonList(o.Unsettled), body, o.CreatedAt.UnixMicro())
 }
 
-// SaveProgress stores an object's id, phase, fault, dependencies and unsettled
-// properties. It needs no key.
+// SaveProgress stores an object's id, phase, fault, dependencies, unsettled
+// properties and copy's marker. It needs no key.
 func (j *Journal) SaveProgress(o *Object) {
-	j.enqueue(nil, `UPDATE objects SET id = ?3, phase = ?4, fault = ?5, depends_on = ?6, unsettled = ?7 WHERE stack = ?1 AND key = ?2`,
-		o.Key, o.ID, o.Phase, o.Fault, jsonList(o.DependsOn), jsonList(o.Unsettled))
+	j.enqueue(nil, `UPDATE objects SET id = ?3, phase = ?4, fault = ?5, depends_on = ?6, unsettled = ?7, copy = ?8
+		WHERE stack = ?1 AND key = ?2`,
+		o.Key, o.ID, o.Phase, o.Fault, jsonList(o.DependsOn), jsonList(o.Unsettled), o.CopyMarker)
 }
 
 // Remove forgets an object.

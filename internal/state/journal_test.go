@@ -25,7 +25,7 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 	object := state.Object{
 		Object: resource.Object{Name: "name", Marker: "marker", Zone: "zone", Inputs: value.Int(1), Private: value.Int(2)},
 		Key:    journal.NewKey(), Address: "g/0", Type: "T", Form: state.Plain, Phase: state.Creating,
-		Properties: value.Int(3), Reference: value.Int(4), OnDelete: "Retain", CreatedAt: now,
+		Properties: value.Int(3), Reference: value.Int(4), OnDelete: "Retain", CopyMarker: "copy", CreatedAt: now,
 	}
 	removed := state.Object{Key: journal.NewKey()}
 	event := state.Event{Time: now, Address: "g/0", Type: "T", ID: "id", Action: state.Create, Outcome: state.Failed, Message: "why"}

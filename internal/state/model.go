@@ -112,6 +112,9 @@ type Object struct {
 	Reference  value.Value
 	OnDelete   template.Policy
 
+	// CopyMarker marks the snapshot that is being made before the object is deleted.
+	CopyMarker resource.Marker
+
 	// DependsOn holds the keys of the objects that must outlive this one. A stack
 	// or group stands for all that is in it.
 	DependsOn []int64

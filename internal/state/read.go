@@ -81,7 +81,7 @@ func (s *Store) Definition(ctx context.Context, stack *Stack, revision int) ([]b
 // Objects returns the stack's objects, oldest first.
 func (s *Store) Objects(ctx context.Context, stack *Stack) ([]Object, error) {
 	return query(ctx, s.db, s.scanObject, `SELECT key, address, type, form, id, name, marker, zone, phase, fault,
-		on_delete, depends_on, unsettled, body, created_at FROM objects WHERE stack = ? ORDER BY key`, stack.key)
+		on_delete, copy, depends_on, unsettled, body, created_at FROM objects WHERE stack = ? ORDER BY key`, stack.key)
 }
 
 func (s *Store) scanObject(rows *sql.Rows) (Object, error) {
@@ -90,7 +90,7 @@ func (s *Store) scanObject(rows *sql.Rows) (Object, error) {
 	var text string
 	var created int64
 	err := rows.Scan(&o.Key, &o.Address, &o.Type, &o.Form, &o.ID, &o.Name, &o.Marker, &o.Zone, &o.Phase, &o.Fault,
-		&o.OnDelete, &dependsOn, &unsettled, &text, &created)
+		&o.OnDelete, &o.CopyMarker, &dependsOn, &unsettled, &text, &created)
 	if err != nil {
 		return o, err
 	}

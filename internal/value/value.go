@@ -57,6 +57,15 @@ func Unknown() Value { return Value{kind: KindUnknown} }
 // names that object, so that MayEqual can tell two such ids apart.
 func UnknownID(origin string) Value { return Value{kind: KindUnknown, data: origin} }
 
+// Identity is a map key for an id: the same for one string, or for one UnknownID.
+// It is nil for any other value.
+func (v Value) Identity() any {
+	if v.kind != KindString && v.kind != KindUnknown || v.data == nil {
+		return nil
+	}
+	return v.Reveal()
+}
+
 // Kind returns the shape of v.
 func (v Value) Kind() Kind { return v.kind }
 

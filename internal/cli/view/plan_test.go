@@ -89,7 +89,7 @@ These stored parameters are not given now, and return to their defaults:
     # the old object is deleted first
     zone: (not set) -> (known after apply)  (forces replacement)
 - b  T  delete
-    # the object stays in the cloud, as its deletion_policy is Retain
+    # the object stays in the cloud, as it is retained or external
 + c  T  create
     # it is gone
   g  Group

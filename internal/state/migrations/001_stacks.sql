@@ -49,6 +49,7 @@ CREATE TABLE objects (
     phase      TEXT NOT NULL,
     fault      TEXT NOT NULL,
     on_delete  TEXT NOT NULL,
+    copy       TEXT NOT NULL,
     depends_on TEXT NOT NULL,
     unsettled  TEXT NOT NULL,
     body       TEXT NOT NULL,
