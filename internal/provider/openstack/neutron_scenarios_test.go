@@ -5,7 +5,7 @@ var neutronScenarios = []scenario{
 		properties: `{}`,
 		cloud:      `{name: $stack-it, description: $marker, admin_state_up: true, shared: false}`,
 		attributes: `{name: $stack-it, status: ACTIVE, subnets: [], tenant_id: $project, segments: [], show: {id: $it, description: ""}}`,
-	}}},
+	}}, replaced: `{tenant_id: $project}`},
 	{name: "full", typ: "Neutron::Net", path: "neutron/networks/$it", creates: "/networks", stages: []stage{{
 		properties: `{name: "$stack a&b=c/d?", admin_state_up: false, port_security_enabled: false, tags: [b, a, a], tenant_id: $project,
 			value_specs: {mtu: 1400, description: for tests}}`,
@@ -23,7 +23,7 @@ var neutronScenarios = []scenario{
 		properties: `{network_id: $own, cidr: 10.1.0.0/24}`,
 		cloud:      `{network_id: $own, gateway_ip: 10.1.0.1, enable_dhcp: true, allocation_pools: [{start: 10.1.0.2, end: 10.1.0.254}]}`,
 		attributes: `{cidr: 10.1.0.0/24, ip_version: 4, network_id: $own}`,
-	}}},
+	}}, replaced: `{network_id: $own, cidr: 10.1.1.0/24}`},
 	{name: "full", typ: "Neutron::Subnet", given: []fixture{ownNetwork}, path: "neutron/subnets/$it", creates: "/subnets", stages: []stage{{
 		properties: `{network: $own, cidr: 10.1.0.0/24, name: $stack-a, gateway_ip: 10.1.0.9, enable_dhcp: false, dns_nameservers: [10.1.0.3], tags: [a],
 			allocation_pools: [{start: 10.1.0.20, end: 10.1.0.30}], host_routes: [{destination: 10.9.0.0/16, nexthop: 10.1.0.4}], value_specs: {description: x}}`,
@@ -53,7 +53,7 @@ var neutronScenarios = []scenario{
 		properties: `{network_id: $net, fixed_ips: []}`,
 		cloud:      `{name: $stack-it, fixed_ips: [{subnet_id: $subnet}], security_groups: [$default]}`,
 		attributes: `{network_id: $net, subnets: [{id: $subnet, cidr: 10.77.0.0/24}], network: {name: $stack-net}}`,
-	}}},
+	}}, replaced: `{network_id: $net, fixed_ips: [], mac_address: "fa:16:3e:77:00:02"}`},
 	{name: "full", typ: "Neutron::Port", path: "neutron/ports/$it", creates: "/ports", stages: []stage{{
 		properties: `{network: $net, mac_address: "fa:16:3e:77:00:01", name: $stack-p, admin_state_up: false, fixed_ips: [{subnet_id: $subnet, ip_address: 10.77.0.10}],
 			security_groups: [$group], allowed_address_pairs: [{ip_address: 10.8.0.0/24}], device_id: x, device_owner: y, tags: [a], value_specs: {description: x},
@@ -75,7 +75,7 @@ var neutronScenarios = []scenario{
 
 	{name: "minimal", typ: "Neutron::Router", path: "neutron/routers/$it", creates: "/routers", stages: []stage{{
 		properties: `{}`, cloud: `{name: $stack-it, external_gateway_info: null}`, attributes: `{status: ACTIVE}`,
-	}}},
+	}}, replaced: `{availability_zone_hints: []}`},
 	{name: "full", typ: "Neutron::Router", path: "neutron/routers/$it", creates: "/routers", stages: []stage{{
 		properties: `{name: $stack-r, admin_state_up: false, tags: [a], value_specs: {description: x}}`,
 		cloud:      `{name: $stack-r, admin_state_up: false, tags: [a], description: x $marker}`,
@@ -90,9 +90,10 @@ var neutronScenarios = []scenario{
 
 	{
 		name: "minimal", typ: "Neutron::RouterInterface", unmarked: true,
-		given: []fixture{ownNetwork, {"Neutron::Subnet", "range", `{network: $own, cidr: 10.2.0.0/24}`}, {"Neutron::Router", "hop", `{}`}},
+		given: []fixture{ownNetwork, {"Neutron::Subnet", "range", `{network: $own, cidr: 10.2.0.0/24}`}, {"Neutron::Router", "hop", `{}`}, {"Neutron::Router", "other", `{}`}},
 		path:  "neutron/ports?device_id=$hop", creates: "/ports", gone: `[]`,
-		remove: [2]string{"PUT neutron/routers/$hop/remove_router_interface", `{subnet_id: $range}`},
+		replaced: `{router_id: $other, subnet_id: $range}`,
+		remove:   [2]string{"PUT neutron/routers/$hop/remove_router_interface", `{subnet_id: $range}`},
 		stages: []stage{{properties: `{router_id: $hop, subnet_id: $range}`,
 			cloud: `[{fixed_ips: [{ip_address: 10.2.0.1}], name: "", description: $marker, device_owner: "network:router_interface",
 				port_security_enabled: false, security_groups: [], admin_state_up: true}]`}},
@@ -130,7 +131,7 @@ var neutronScenarios = []scenario{
 
 	{name: "minimal", typ: "Neutron::SecurityGroupRule", path: "neutron/security-group-rules/$it", creates: "/security-group-rules", stages: []stage{{
 		properties: `{security_group: $group}`, cloud: `{security_group_id: $group, protocol: tcp, direction: ingress, ethertype: IPv4}`,
-	}}},
+	}}, replaced: `{security_group: $group, protocol: sctp}`},
 	{name: "full", typ: "Neutron::SecurityGroupRule", path: "neutron/security-group-rules/$it", creates: "/security-group-rules", stages: []stage{{
 		properties: `{security_group: $group, description: dns, direction: egress, ethertype: IPv6, protocol: udp, port_range_min: 53, port_range_max: 54, remote_group: $group}`,
 		cloud:      `{description: dns $marker, direction: egress, ethertype: IPv6, protocol: udp, port_range_min: 53, port_range_max: 54, remote_group_id: $group}`,
@@ -138,7 +139,7 @@ var neutronScenarios = []scenario{
 
 	{name: "minimal", typ: "Neutron::FloatingIP", path: "neutron/floatingips/$it", creates: "/floatingips", stages: []stage{{
 		properties: `{floating_network_id: ext-net}`, cloud: `{floating_network_id: $external, port_id: null}`, attributes: `{router_id: null}`,
-	}}},
+	}}, replaced: `{floating_network_id: ext-net, value_specs: {description: other}}`},
 	{
 		name: "full", typ: "Neutron::FloatingIP", path: "neutron/floatingips/$it", creates: "/floatingips",
 		given: []fixture{{"Neutron::Port", "one", `{network: $net}`}, {"Neutron::Port", "two", `{network: $net, fixed_ips: [{ip_address: 10.77.0.20}, {ip_address: 10.77.0.21}]}`}},
@@ -152,8 +153,9 @@ var neutronScenarios = []scenario{
 
 	{
 		name: "minimal", typ: "Neutron::FloatingIPAssociation", unmarked: true,
-		given: []fixture{{"Neutron::Port", "port", `{network: $net}`}, {"Neutron::FloatingIP", "address", `{floating_network: ext-net}`}},
-		path:  "neutron/floatingips/$address", creates: "/$address", gone: `{port_id: null}`,
+		given:    []fixture{{"Neutron::Port", "port", `{network: $net}`}, {"Neutron::Port", "other", `{network: $net}`}, {"Neutron::FloatingIP", "address", `{floating_network: ext-net}`}},
+		replaced: `{floatingip_id: $address, port_id: $other}`,
+		path:     "neutron/floatingips/$address", creates: "/$address", gone: `{port_id: null}`,
 		remove: [2]string{"PUT neutron/floatingips/$address", `{floatingip: {port_id: null}}`},
 		stages: []stage{{properties: `{floatingip_id: $address, port_id: $port}`, cloud: `{port_id: $port}`}},
 	},
