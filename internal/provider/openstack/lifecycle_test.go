@@ -120,14 +120,21 @@ func (s scenario) run(w *world) {
 	}
 	for range 2 {
 		w.must(th.Delete(w.ctx, th.obj))
-		if s.gone != "" {
-			w.expect(s.path, s.gone)
-		} else if held, err := w.call("GET "+s.path, ""); !isGone(err) {
-			w.Errorf("after Delete the cloud has %s, %v", held, err)
-		}
+		s.expectGone(w)
 	}
 	if _, found := w.read(th); found {
 		w.Error("Read finds it after Delete")
+	}
+	if s.name == "minimal" && *inStacks {
+		s.inStack(w)
+	}
+}
+
+func (s scenario) expectGone(w *world) {
+	if s.gone != "" {
+		w.expect(s.path, s.gone)
+	} else if held, err := w.call("GET "+s.path, ""); !isGone(err) {
+		w.Errorf("after Delete the cloud has %s, %v", held, err)
 	}
 }
 

@@ -51,6 +51,7 @@ type tap struct {
 	mu       sync.Mutex
 	requests []string
 	lose     string // the reply to the next write whose path ends so is lost
+	onLoss   func()
 }
 
 type tapKey struct{}
@@ -72,14 +73,17 @@ func (t *tap) note(r *http.Request) (lost bool) {
 	t.requests = append(t.requests, r.Method+" "+r.URL.Path)
 	if lost = t.lose != "" && r.Method != http.MethodGet && strings.HasSuffix(r.URL.Path, t.lose); lost {
 		t.lose = ""
+		t.onLoss()
 	}
 	return lost
 }
 
-func (t *tap) loseReplyTo(suffix string) {
+func (t *tap) loseReplyTo(suffix string) { t.dieAt(suffix, func() {}) }
+
+func (t *tap) dieAt(suffix string, kill func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.lose = suffix
+	t.lose, t.onLoss = suffix, kill
 }
 
 // during returns the requests that f makes.
