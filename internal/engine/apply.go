@@ -113,7 +113,7 @@ func (t *tree) update(ctx context.Context, n *node, driver resource.Driver) (val
 		return value.Null, err
 	}
 	object := rec.Object.Object
-	object.Inputs = n.step.inputs
+	object.Inputs, object.Metadata = n.step.inputs, n.metadata()
 	return driver.Update(ctx, object, resource.Change{Properties: n.step.changed, Before: n.step.before})
 }
 

@@ -93,7 +93,7 @@ func (t *tree) describe() {
 		if !rec.succeeded {
 			t.plan.Changes = append(t.plan.Changes, Change{
 				Address: rec.Address, Type: rec.Type, Action: state.Delete, ID: rec.ID, Reason: t.whyDeleted(rec),
-				LosesData: rec.losesData(), Retained: rec.retained, Snapshot: rec.copied, DeleteFirst: t.early[rec],
+				LosesData: t.losesData(rec), Retained: rec.retained, Snapshot: rec.copied, DeleteFirst: t.early[rec],
 			})
 		}
 	}
@@ -127,7 +127,7 @@ func (t *tree) describeNode(n *node) {
 			change.Properties = append(change.Properties, Diff{Name: key, After: v})
 		}
 	case st.action == state.Replace:
-		change.LosesData, change.Retained, change.DeleteFirst = st.old.losesData(), st.old.retained, t.early[st.old]
+		change.LosesData, change.Retained, change.DeleteFirst = t.losesData(st.old), st.old.retained, t.early[st.old]
 		change.Snapshot = st.old.copied
 	}
 	if setter := n.zoneSetter(); setter != nil && st.keep == nil {
@@ -200,11 +200,17 @@ func (t *tree) whyDeleted(rec *record) string {
 
 // losesData reports whether taking the object out of the stack destroys
 // something that its template cannot make again.
-func (rec *record) losesData() bool {
+func (t *tree) losesData(rec *record) bool {
 	neverWorked := rec.Phase == state.Lost || rec.Phase == state.Creating && rec.seen.Broken != ""
-	return rec.Form == state.Plain && holdsData(rec.typ.Schema(), rec.Inputs) && !rec.retained && !rec.copied && !rec.gone && !neverWorked
+	return rec.Form == state.Plain && t.holdsData(rec) && !rec.retained && !rec.copied && !rec.gone && !neverWorked
 }
 
-func holdsData(schema *resource.Schema, inputs value.Value) bool {
-	return schema.HoldsData != nil && schema.HoldsData(inputs)
+func (t *tree) holdsData(rec *record) bool {
+	schema := rec.typ.Schema()
+	for key, claim := range claims(schema, rec.Inputs) {
+		if _, bequeathed := t.claimed.Load(key); claim.Perishes && !bequeathed {
+			return true
+		}
+	}
+	return schema.HoldsData != nil && schema.HoldsData(rec.Inputs)
 }

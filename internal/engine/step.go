@@ -190,6 +190,11 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	if schema.Caveat != "" && (st.action != "" || t.offline) {
 		s.Report(source.Warnf(n.decl.Pos, "%s", schema.Caveat))
 	}
+	if schema.Warn != nil && (st.action != "" || t.offline) {
+		for _, warning := range schema.Warn(st.inputs) {
+			s.Report(source.Warnf(n.locate(warning.Path...), "%s", warning.Message).WithHint(warning.Hint))
+		}
+	}
 	if reason := n.unbuildable(); reason != "" {
 		s.Report(source.Warnf(n.decl.Pos, "up will refuse %q: %s", n.decl.Name, reason))
 		t.refusals = append(t.refusals, source.Errorf(n.decl.Pos, "%q (%s) cannot be built: %s", n.decl.Name, n.typeName, reason))

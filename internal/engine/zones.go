@@ -30,6 +30,9 @@ const (
 
 func (n *node) ownZones() value.Value { return n.facade.Metadata.Get(ownMetadata).Get(zonesKey) }
 
+// metadata returns the node's metadata without what is meant for anneal.
+func (n *node) metadata() value.Value { return n.facade.Metadata.Without(ownMetadata) }
+
 // checkOwnMetadata refuses settings that would have no effect.
 func (s *scope) checkOwnMetadata() {
 	n, settings := s.node, s.node.facade.Metadata.Get(ownMetadata)

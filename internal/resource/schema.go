@@ -28,6 +28,9 @@ type Schema struct {
 	// Caveat is a warning for each plan that creates or changes such an object.
 	Caveat string
 
+	// Warn is Caveat for what depends on the inputs.
+	Warn func(inputs value.Value) []Problem
+
 	// Unbuildable says why anneal cannot build such an object, or gives "". The
 	// template still validates and plans, but is refused before any change.
 	Unbuildable func(inputs value.Value) string
@@ -151,6 +154,7 @@ type Problem struct {
 type Claim struct {
 	Key      value.Value // equal keys collide, across types: ["listener port", balancer, 80]
 	Property string      // which property holds it
+	Perishes bool        // it is data that is deleted with its holder, unless bequeathed
 }
 
 // Ordering makes an object wait for others of some type, anywhere in the stack's

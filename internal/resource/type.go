@@ -28,6 +28,10 @@ type Object struct {
 	// default is absent. With no key at hand, as in a delete, secrets are unknown.
 	Inputs value.Value
 
+	// Metadata is the resource's own, outside its properties. It is not stored, so
+	// only Create and Update can count on it.
+	Metadata value.Value
+
 	// Private is whatever Prepare chose to store with the object.
 	Private value.Value
 }
