@@ -30,7 +30,7 @@ var novaScenarios = []scenario{
 			cloud:      `{name: $stack-it, status: ACTIVE, flavor: {id: "$tiny"}, image: {id: $ubuntu}, tags: [c], metadata: {text: y, number: null}}`,
 		}, {
 			properties: `{flavor: m1.tiny, image: Ubuntu 16.04 LTS, ` + fixedServer + `, admin_pass: second-secret, user_data: "#!/bin/sh",
-				flavor_update_policy: REPLACE, image_update_policy: REPLACE}`,
+				flavor_update_policy: REPLACE, image_update_policy: REPLACE, software_config_transport: POLL_SERVER_HEAT}`,
 			cloud: `{status: ACTIVE, tags: [], metadata: {text: null}}`, rewrites: true,
 		}, {
 			properties: `{flavor: m1.tiny, image: Ubuntu 16.04 LTS, ` + fixedServer + `, user_data: other, user_data_update_policy: REBUILD}`,

@@ -60,7 +60,6 @@ func TestMistakesAreFoundWithNoCloud(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Nova::Server", `{flavor: f}`, `needs property "image"`},
 		{"Nova::Server", `{flavor: f, block_device_mapping_v2: [{volume_id: v}]}`, `"block_device_mapping_v2" of OS::Nova::Server is not supported`},
-		{"Nova::Server", server + `user_data_format: SOFTWARE_CONFIG}`, `"SOFTWARE_CONFIG" is not supported`},
 		{"Nova::Server", server + `user_data: ` + strings.Repeat("x", 49000) + `}`, `Nova allows 65535`},
 		{"Nova::Server", server + `security_groups: [g], networks: [{port: p}]}`, `set them on the port`},
 		{"Nova::Server", server + `networks: [{network: n}, {fixed_ip: 10.0.0.1}]}`, `[networks 1] one of "network"`},

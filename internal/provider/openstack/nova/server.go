@@ -80,6 +80,10 @@ func (s *server) Create(ctx context.Context, obj resource.Object) (string, error
 		return "", err
 	}
 	servers, in := s.servers, obj.Inputs
+	data, err := userData(obj)
+	if err != nil {
+		return "", err
+	}
 	networks, err := s.bootNetworks(ctx, obj)
 	if err != nil {
 		return "", err
@@ -93,7 +97,7 @@ func (s *server) Create(ctx context.Context, obj resource.Object) (string, error
 	}
 	body := servers.Wrap(withoutEmpty(api.Fields{
 		"name": nameOf(obj), "flavorRef": in.Get("flavor"), "imageRef": in.Get("image"),
-		"metadata": metadataOf(obj), "user_data": userData(in), "networks": networks, "security_groups": groups,
+		"metadata": metadataOf(obj), "user_data": data, "networks": networks, "security_groups": groups,
 		"key_name": in.Get("key_name"), "adminPass": in.Get("admin_pass"), "availability_zone": zoneOf(obj),
 		"config_drive": in.Get("config_drive"), "OS-DCF:diskConfig": in.Get("diskConfig"),
 	}))

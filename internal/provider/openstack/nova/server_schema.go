@@ -16,7 +16,6 @@ import (
 
 const (
 	noVolumes = "anneal boots servers only from an image so far; set image, and remove this"
-	noAgent   = "anneal does not run software deployments so far; pass a script as user_data, with user_data_format RAW"
 )
 
 var nicProperties = []resource.Property{
@@ -43,11 +42,15 @@ var serverSchema = resource.Schema{
 		{Name: "image", Type: resource.String, Lookup: "glance.image", OnChange: resource.Wipe, Doc: "The image to boot."},
 		{Name: "image_update_policy", Type: resource.String, Default: "REBUILD", Allowed: []any{"REBUILD", "REPLACE", "REBUILD_PRESERVE_EPHEMERAL"},
 			OnChange: resource.Update, Doc: "What a change of image does. A rebuild keeps the server's id and addresses, and wipes its disk."},
-		{Name: "user_data", Type: resource.String, Default: "", Doc: "What the guest is given at its first boot."},
-		{Name: "user_data_format", Type: resource.String, Default: "HEAT_CFNTOOLS", Allowed: []any{"HEAT_CFNTOOLS", "RAW", "SOFTWARE_CONFIG"},
-			Doc: "RAW sends user_data as it is; HEAT_CFNTOOLS has cloud-init store it and run it if it is a script."},
+		{Name: "user_data", Type: resource.String, Default: "", Doc: "What the guest is given at its first boot: a text, or a config of this stack."},
+		{Name: "user_data_format", Type: resource.String, Default: cfnTools, Allowed: []any{cfnTools, raw, softwareConfig},
+			Doc: "RAW sends user_data as it is. HEAT_CFNTOOLS takes no config, and has cloud-init store the text and run it if it is a script. " +
+				"SOFTWARE_CONFIG adds settings for the deployment agent, but no credentials to poll with."},
 		{Name: "user_data_update_policy", Type: resource.String, Default: "REPLACE", Allowed: []any{"REPLACE", "IGNORE", "REBUILD"},
 			OnChange: resource.Update, Doc: "What a change of user_data does."},
+		{Name: transportProperty, Type: resource.String, Default: "POLL_SERVER_CFN", OnChange: resource.Update,
+			Allowed: []any{"POLL_SERVER_CFN", "POLL_SERVER_HEAT", "POLL_TEMP_URL", "ZAQAR_MESSAGE"},
+			Doc:     "How a SOFTWARE_CONFIG guest would fetch deployments. With the first two it has nothing to poll yet; the others are refused."},
 		{Name: "networks", Type: resource.List, OnChange: resource.Update, Items: &resource.Property{Type: resource.Map, Fields: nicProperties},
 			Doc: "Its interfaces, in order; by default one on the project's only network."},
 		{Name: "security_groups", Type: resource.List, Default: []any{}, Items: &resource.Property{Type: resource.String, Lookup: "neutron.security_group"},
@@ -62,14 +65,12 @@ var serverSchema = resource.Schema{
 
 		{Name: "block_device_mapping", Type: resource.List, Refused: noVolumes, Doc: "Volumes to boot with."},
 		{Name: "block_device_mapping_v2", Type: resource.List, Refused: noVolumes, Doc: "Volumes and extra disks to boot with."},
-		{Name: "software_config_transport", Type: resource.String, Default: "POLL_SERVER_CFN", OnChange: resource.Update, Refused: noAgent,
-			Doc: "How the guest fetches software deployments."},
-		{Name: "deployment_swift_data", Type: resource.Map, OnChange: resource.Update, Refused: noAgent, Doc: "Where in Swift deployments are kept."},
+		{Name: "deployment_swift_data", Type: resource.Map, OnChange: resource.Update, Doc: "Where in Swift deployments are kept.",
+			Refused: "anneal keeps no deployments in Swift; remove the property"},
 		{Name: "personality", Type: resource.Map, Doc: "Files to put on its disk.",
 			Refused: "Nova has dropped file injection; write the files from user_data"},
 		{Name: "reservation_id", Type: resource.String, Doc: "The id of a batch of servers.", Refused: "Nova chooses this id itself; remove the property"},
-		{Name: "admin_user", Type: resource.String, Doc: "A user to create in the guest.",
-			Refused: "it has no effect in Heat either; remove it, and add the user from user_data"},
+		{Name: "admin_user", Type: resource.String, Doc: "Retired: as in Heat, no user is made. It draws a warning."},
 	},
 	Attributes: []resource.Attribute{
 		{Name: "name", Doc: "Its name."},
@@ -81,12 +82,15 @@ var serverSchema = resource.Schema{
 		{Name: "instance_name", Doc: "The hypervisor's name for it, shown only to administrators."},
 		{Name: "tags", Doc: "Its tags, if the template gives any."},
 		{Name: "console_urls", OnDemand: true, ChangesWith: []string{"*"}, Doc: "A fresh URL for each kind of console, such as novnc; null for one the cloud lacks."},
-		{Name: "os_collect_config", Doc: "The settings of the deployment agent: empty, since there is none."},
+		{Name: "os_collect_config", Doc: "The settings of a SOFTWARE_CONFIG guest's agent, which name no service to poll."},
 		plain.Show,
 	},
-	Validate: validateServer,
-	Effect:   serverEffect,
-	Claims:   serverClaims,
+	Validate:    validateServer,
+	Warn:        serverWarnings,
+	Unbuildable: unbuildableServer,
+	Embed:       embedConfig,
+	Effect:      serverEffect,
+	Claims:      serverClaims,
 	After: []resource.Ordering{
 		{Type: neutron.SubnetType, When: anyNIC(func(nic, subnet value.Value) bool {
 			return nic.Get("network").IsZero() || value.MayEqual(nic.Get("network"), subnet.Get("network"))
@@ -155,6 +159,14 @@ func validateServer(in value.Value) []resource.Problem {
 		problems = append(problems, plain.Problem("security_groups", "a server's security groups do not apply to a port that it is given", "set them on the port")...)
 	}
 	return problems
+}
+
+func serverWarnings(in value.Value) []resource.Problem {
+	warnings := userDataWarnings(in)
+	if !in.Get("admin_user").IsZero() {
+		warnings = append(warnings, plain.Problem("admin_user", "admin_user makes no user, here or in Heat", "log in as the image's own user, or add one from user_data")...)
+	}
+	return warnings
 }
 
 func validateNIC(nic value.Value, count int) []resource.Problem {

@@ -152,7 +152,11 @@ func (s *server) rebuild(ctx context.Context, obj resource.Object, newUserData b
 		"preserve_ephemeral": obj.Inputs.Get("image_update_policy").Str() == "REBUILD_PRESERVE_EPHEMERAL",
 	}), ""
 	if newUserData {
-		arguments, microversion = arguments.With("user_data", userData(obj.Inputs)), withRebuiltUserData
+		data, err := userData(obj)
+		if err != nil {
+			return err
+		}
+		arguments, microversion = arguments.With("user_data", data), withRebuiltUserData
 	}
 	if err := s.act(ctx, obj, "rebuild", arguments, microversion); err != nil {
 		return err

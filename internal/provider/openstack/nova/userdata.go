@@ -1,91 +1,115 @@
 package nova
 
 import (
-	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"strings"
-	"unicode"
+
+	"github.com/google/uuid"
 
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
 )
 
+// The values of user_data_format.
+const (
+	cfnTools       = "HEAT_CFNTOOLS"
+	raw            = "RAW"
+	softwareConfig = "SOFTWARE_CONFIG"
+)
+
+const transportProperty = "software_config_transport"
+
+func formatOf(inputs value.Value) string { return inputs.Get("user_data_format").Str() }
+
+// embedConfig puts a config's text in the place of its id, in the formats in which Heat does.
+func embedConfig(inputs value.Value, content func(id value.Value) value.Value) value.Value {
+	if formatOf(inputs) == cfnTools || inputs.Get("user_data").IsZero() {
+		return inputs
+	}
+	return inputs.With("user_data", content(inputs.Get("user_data")))
+}
+
 // userData returns what Nova is sent as user_data, or null for none.
-func userData(inputs value.Value) value.Value {
-	given := inputs.Get("user_data")
-	text := given.Str()
+func userData(obj resource.Object) (value.Value, error) {
+	if err := checkEmbedded(obj.Inputs); err != nil {
+		return value.Null, err
+	}
+	return encodeUserData(obj)
+}
+
+func encodeUserData(obj resource.Object) (value.Value, error) {
+	given := obj.Inputs.Get("user_data")
+	text, secret := given.Str(), given.IsSecret()
+	var err error
+	switch formatOf(obj.Inputs) {
+	case cfnTools:
+		text, secret = wrapForCfnTools(text, obj.Metadata), secret || obj.Metadata.HasSecret()
+	case softwareConfig:
+		settings := value.Map(append(obj.Metadata.Get(agentKey).Entries(), agentSettings(obj.Inputs).Entries()...)...)
+		initData := obj.Metadata.With("deployments", value.List()).With(agentKey, settings)
+		text, err = wrapForAgent(text, value.PythonJSON(initData, false))
+		secret = secret || initData.HasSecret()
+	}
 	if text == "" {
-		return value.Null
+		return value.Null, err
 	}
-	if inputs.Get("user_data_format").Str() != "RAW" {
-		text = wrapForCloudInit(text)
+	return value.String(base64.StdEncoding.EncodeToString([]byte(text))).SecretIf(secret), err
+}
+
+const agentKey = "os-collect-config"
+
+// agentSettings tells the guest's agent where to look for work. It names no
+// service to poll, since anneal runs none.
+func agentSettings(inputs value.Value) value.Value {
+	if formatOf(inputs) != softwareConfig {
+		return value.Map()
 	}
-	return value.String(base64.StdEncoding.EncodeToString([]byte(text))).SecretIf(given.IsSecret())
+	return value.Null.With("collectors", value.Of([]string{"ec2", "local"}))
 }
 
 func validateUserData(in value.Value) []resource.Problem {
 	const most = 65535
-	format := in.Get("user_data_format")
-	if format.Str() == "SOFTWARE_CONFIG" {
-		return plain.Problem("user_data_format", `user_data_format "SOFTWARE_CONFIG" is not supported`, noAgent)
+	encoded, err := encodeUserData(resource.Object{Inputs: in})
+	if err != nil {
+		return plain.Problem("user_data", err.Error(), "correct it, or send it as it is with user_data_format RAW")
 	}
-	if size := len(userData(in).Str()); size > most && !format.IsUnknown() {
+	if size := len(encoded.Str()); size > most {
 		return plain.Problem("user_data", fmt.Sprintf("user_data takes %d bytes once encoded, and Nova allows %d", size, most),
 			"shorten it, or have it download the rest")
 	}
 	return nil
 }
 
-// storeHandler teaches cloud-init to put the text where scripts written for Heat look for it.
-const storeHandler = `#part-handler
-import os
-
-def list_types():
-    return ["text/x-cfninitdata"]
-
-def handle_part(data, ctype, filename, payload):
-    if ctype not in list_types():
-        return
-    if not isinstance(payload, bytes):
-        payload = payload.encode("utf-8")
-    for folder in ("/var/lib/heat-cfntools", "/var/lib/cloud/data"):
-        if not os.path.isdir(folder):
-            os.makedirs(folder, 0o700)
-        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-        with os.fdopen(os.open(os.path.join(folder, filename), flags, 0o700), "wb") as out:
-            out.write(payload)
-`
-
-// runStored leaves the log and the file of completion that such scripts expect too.
-const runStored = `#!/bin/sh
-stored=/var/lib/heat-cfntools/cfn-userdata
-log=/var/log/heat-provision.log
-if [ "$(head -c 2 "$stored")" = '#!' ]; then
-    (umask 077 && : >>"$log")
-    "$stored" >>"$log" 2>&1 || exit
-fi
-touch /var/lib/heat-cfntools/provision-finished
-`
-
-// wrapForCloudInit gives the HEAT_CFNTOOLS format. The same text always gives the same bytes.
-func wrapForCloudInit(text string) string {
-	boundary := fmt.Sprintf("anneal-%.16x", sha256.Sum256([]byte(text))) // no text holds its own digest
-	var out strings.Builder
-	fmt.Fprintf(&out, "Content-Type: multipart/mixed; boundary=%q\nMIME-Version: 1.0\n", boundary)
-	for _, part := range []struct{ subtype, filename, body string }{
-		{"part-handler", "part-handler.py", storeHandler},
-		{"x-cfninitdata", "cfn-userdata", text},
-		{"x-shellscript", "run-cfn-userdata", runStored},
-	} {
-		charset, encoding, body := "us-ascii", "7bit", part.body
-		if strings.ContainsFunc(body, func(r rune) bool { return r > unicode.MaxASCII || r == '\r' }) {
-			charset, encoding, body = "utf-8", "base64", base64.StdEncoding.EncodeToString([]byte(body))
-		}
-		fmt.Fprintf(&out, "\n--%s\nContent-Type: text/%s; charset=%q\nContent-Transfer-Encoding: %s\n", boundary, part.subtype, charset, encoding)
-		fmt.Fprintf(&out, "Content-Disposition: attachment; filename=%q\n\n%s", part.filename, body)
+// checkEmbedded refuses an id that is still there once configs have been embedded.
+func checkEmbedded(inputs value.Value) error {
+	given := inputs.Get("user_data")
+	if format := formatOf(inputs); format != raw && format != softwareConfig || uuid.Validate(given.Str()) != nil {
+		return nil
 	}
-	fmt.Fprintf(&out, "\n--%s--\n", boundary)
-	return out.String()
+	return fmt.Errorf("user_data is %s, which is the id of no config in this stack, so the guest would get that id in place of a text: "+
+		"declare the config in the template, or pass its text", given)
+}
+
+func unbuildableServer(in value.Value) string {
+	if err := checkEmbedded(in); err != nil {
+		return err.Error()
+	}
+	if transport := in.Get(transportProperty); formatOf(in) == softwareConfig && (transport.Str() == "POLL_TEMP_URL" || transport.Str() == "ZAQAR_MESSAGE") {
+		return fmt.Sprintf("%s %s needs a Swift object or a Zaqar queue for deployments, and anneal makes neither: remove the property", transportProperty, transport)
+	}
+	return ""
+}
+
+func userDataWarnings(in value.Value) []resource.Problem {
+	given := in.Get("user_data")
+	isID := uuid.Validate(given.Str()) == nil || given.IsUnknown() && given.Identity() != nil
+	switch format := formatOf(in); {
+	case format == softwareConfig:
+		return plain.Problem("user_data_format", "the guest gets its user_data, but no address or credentials to poll for software deployments", "")
+	case format == cfnTools && isID:
+		return plain.Problem("user_data", "the guest gets this id itself, as it would from Heat, and not the text of a config", "set user_data_format to RAW")
+	default:
+		return nil
+	}
 }
