@@ -16,7 +16,7 @@ func TestOneRunReportsEveryMistakeAndWritesNothing(t *testing.T) {
   missing: {type: string}
   image: {type: string, default: plan9, constraints: [{custom_constraint: test.image}]}
 resources:
-  a: {type: Test::Thnig}
+  a: {type: Test::Thimg}
   b:
     type: Test::Thing
     properties:
@@ -33,7 +33,7 @@ resources:
 			`stack.yaml:3:3: error: parameter "missing" has no value and no default`,
 			`  give it with -p missing=VALUE or in an environment file`,
 			`stack.yaml:4:34: error: image "plan9": not found`,
-			`stack.yaml:6:13: error: the resource type "Test::Thnig" is unknown or not supported`,
+			`stack.yaml:6:13: error: the resource type "Test::Thimg" is unknown or not supported`,
 			`  did you mean "Test::Thing"?`,
 			`stack.yaml:11:7: error: Test::Thing has no property "color"`,
 			`  did you mean "colour"?`,
