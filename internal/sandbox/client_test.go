@@ -18,6 +18,7 @@ const (
 	nova    = "/compute/v2.1"
 	neutron = "/network/v2.0"
 	octavia = "/load-balancer/v2/lbaas"
+	cinder  = "/volume/v3/$project"
 	nowhere = "11111111-1111-4111-8111-111111111111"
 )
 
@@ -129,7 +130,7 @@ func (c *client) make(name, path, fields string) answer {
 	c.t.Helper()
 	key, body := wrap(path, fields)
 	status := 201
-	if key == "server" {
+	if key == "server" || key == "volume" {
 		status = 202
 	}
 	a := c.want(status, "POST", path, body)

@@ -26,7 +26,7 @@ var (
 		newAccount("small", "10.1.0.0/24", map[string]int{
 			"instances": 2, "cores": 2, "ram": 4096,
 			"network": 2, "subnet": 2, "router": 2, "port": 10, "floatingip": 1, "security_group": 3,
-			"loadbalancer": 1,
+			"loadbalancer": 1, "volume": 2, "gigabytes": 10,
 		}),
 	}
 

@@ -37,7 +37,7 @@ func (c *Cloud) serveKeystone() {
 	c.handlePublic(s, http.MethodPost, "/v3/auth/tokens", logIn)
 	c.handle(s, http.MethodGet, "/v3/auth/tokens", validateToken)
 	c.handle(s, http.MethodGet, "/v3/auth/catalog", func(r *request) (reply, error) {
-		return replyOK(object{"catalog": catalog(r)})
+		return replyOK(object{"catalog": catalog(r, r.account)})
 	})
 	c.handleRest(s)
 }
@@ -126,11 +126,11 @@ func describeToken(r *request, a *account, issued int64) object {
 		"roles": each([]string{"member", "reader", "load-balancer_member"}, func(role string) object {
 			return object{"id": keystoneID("role " + role), "name": role}
 		}),
-		"catalog": catalog(r),
+		"catalog": catalog(r, a),
 	}}
 }
 
-func catalog(r *request) []object {
+func catalog(r *request, a *account) []object {
 	entry := func(serviceType, name, path string) object {
 		endpoints := each([]string{"public", "internal"}, func(face string) object {
 			return object{"id": keystoneID(name + face), "interface": face, "region": Region, "region_id": Region, "url": r.origin() + path}
@@ -142,6 +142,7 @@ func catalog(r *request) []object {
 		entry("compute", "nova", "/compute/v2.1"),
 		entry("network", "neutron", "/network"),
 		entry("image", "glance", "/image"),
+		entry("volumev3", "cinderv3", "/volume/v3/"+a.projectID),
 		entry("load-balancer", "octavia", "/load-balancer"),
 	}
 }

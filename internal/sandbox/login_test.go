@@ -104,7 +104,7 @@ func TestWhatIsNotSimulatedSaysSo(t *testing.T) {
 	c.want(404, "GET", neutron+"/trunks", "").says("does not simulate GET /network/v2.0/trunks")
 	c.want(400, "GET", nova+"/servers?changes-since=2020-01-01", "").says("does not simulate")
 	c.refuses(nova+"/servers", tinyServer, []refusal{
-		{`"block_device_mapping_v2": [{"source_type": "volume"}]`, 400, "does not simulate this use of 'block_device_mapping_v2'"},
+		{`"block_device_mapping_v2": [{"source_type": "snapshot"}]`, 400, "does not simulate volume snapshots"},
 		{`"networks": [{"uuid": "$home", "tag": "a"}]`, 400, "does not simulate this use of 'tag'"},
 		{`"max_count": 2`, 400, "does not simulate"},
 	})

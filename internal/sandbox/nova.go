@@ -83,6 +83,12 @@ func (c *Cloud) serveNovaAt(version string, owner *account) {
 		"POST /servers/{id}/os-interface":          withServer(attachInterface),
 		"GET /servers/{id}/os-interface/{port}":    withServer(getInterface),
 		"DELETE /servers/{id}/os-interface/{port}": withServer(detachInterface),
+
+		"GET /servers/{id}/os-volume_attachments":             withServer(listVolumeAttachments),
+		"POST /servers/{id}/os-volume_attachments":            withServer(attachVolume),
+		"GET /servers/{id}/os-volume_attachments/{volume}":    withMapping(getVolumeAttachment),
+		"PUT /servers/{id}/os-volume_attachments/{volume}":    withMapping(updateVolumeAttachment),
+		"DELETE /servers/{id}/os-volume_attachments/{volume}": withMapping(detachVolume),
 	} {
 		method, path, _ := strings.Cut(route, " ")
 		c.handle(s, method, path, h)
@@ -109,22 +115,31 @@ func negotiate(r *request) error {
 	if version, ours := strings.CutPrefix(r.http.Header.Get("OpenStack-API-Version"), "compute "); ours {
 		asked = version
 	}
-	if asked == "latest" {
-		asked = fmt.Sprint("2.", newestMicroversion)
+	asked, err := r.agreeOn(asked, "2", 1, newestMicroversion)
+	if err != nil {
+		return err
 	}
-	parts := microversionFormat.FindStringSubmatch(asked)
-	if parts == nil {
-		return badRequest("API Version String %s is of invalid format. Must be of format MajorNum.MinorNum.", asked)
-	}
-	minor, err := strconv.Atoi(parts[2])
-	if err != nil || parts[1] != "2" || minor < 1 || minor > newestMicroversion {
-		return refuse(http.StatusNotAcceptable, "", "Version %s is not supported by the API. Minimum is 2.1 and maximum is 2.%d.", asked, newestMicroversion)
-	}
-	r.microversion = minor
 	r.header.Set("OpenStack-API-Version", "compute "+asked)
 	r.header.Set("X-OpenStack-Nova-API-Version", asked)
 	r.header.Set("Vary", "OpenStack-API-Version, X-OpenStack-Nova-API-Version")
 	return nil
+}
+
+// agreeOn sets the request's microversion, and returns it in full.
+func (r *request) agreeOn(asked, major string, oldest, newest int) (string, error) {
+	if asked == "latest" {
+		asked = fmt.Sprint(major, ".", newest)
+	}
+	parts := microversionFormat.FindStringSubmatch(asked)
+	if parts == nil {
+		return "", badRequest("API Version String %s is of invalid format. Must be of format MajorNum.MinorNum.", asked)
+	}
+	minor, err := strconv.Atoi(parts[2])
+	if err != nil || parts[1] != major || minor < oldest || minor > newest {
+		return "", refuse(http.StatusNotAcceptable, "", "Version %s is not supported by the API. Minimum is %s.%d and maximum is %[2]s.%[4]d.", asked, major, oldest, newest)
+	}
+	r.microversion = minor
+	return asked, nil
 }
 
 func novaError(f *fault) object {

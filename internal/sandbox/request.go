@@ -21,7 +21,7 @@ type request struct {
 	http         *http.Request
 	header       http.Header // of the reply
 	body         object
-	microversion int // the N of Nova's 2.N
+	microversion int // the N of Nova's 2.N, or Cinder's 3.N
 }
 
 type handler func(*request) (reply, error)

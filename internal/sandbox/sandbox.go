@@ -1,5 +1,5 @@
-// Package sandbox is a simulated OpenStack: Keystone, Glance, Nova, Neutron and
-// Octavia behind one http.Handler.
+// Package sandbox is a simulated OpenStack: Keystone, Glance, Nova, Cinder,
+// Neutron and Octavia behind one http.Handler.
 //
 // It refuses what the Zed services refuse, with their status codes and error
 // bodies, and says so when asked for something that it does not simulate. A
@@ -61,6 +61,7 @@ func New(opts Options) (*Cloud, error) {
 	c.serveKeystone()
 	c.serveGlance()
 	c.serveNova()
+	c.serveCinder()
 	c.serveNeutron()
 	c.serveOctavia()
 	var err error

@@ -35,8 +35,8 @@ var serverFields = serverSettings.and(fields{
 	"adminPass":                  optional(text(0, maxBody)),
 	"min_count":                  optional(exactlyOne),
 	"max_count":                  optional(exactlyOne),
-	"block_device_mapping":       optional(list(unsimulated.check)),
-	"block_device_mapping_v2":    optional(list(imageAsLocalDisk)),
+	"block_device_mapping":       optional(list(record(legacyMappingFields))),
+	"block_device_mapping_v2":    optional(list(anything)),
 	"personality":                optional(list(unsimulated.check)).until(56),
 	"return_reservation_id":      unsimulated,
 	"trusted_image_certificates": unsimulated.since(63),
@@ -79,14 +79,6 @@ func exactlyOne(value any) (any, error) {
 	return value, nil
 }
 
-// imageAsLocalDisk accepts the mapping by which some clients restate a boot from image.
-func imageAsLocalDisk(value any) (any, error) {
-	if disk := objectOf(value); disk["source_type"] != "image" || disk["destination_type"] != "local" {
-		return nil, errUnsimulated
-	}
-	return value, nil
-}
-
 func createServer(r *request) (reply, error) {
 	for _, key := range r.body.keys() {
 		switch {
@@ -124,7 +116,9 @@ func createServer(r *request) (reply, error) {
 			"hostname": cmp.Or(given.text("hostname"), hostnameFor(given.text("name"))),
 			"flavor":   flavor, "image": given["imageRef"], "vm_state": "building",
 		})
-	r.put(servers, server)
+	if err := mapDisks(r, r.put(servers, server), given); err != nil {
+		return reply{}, err
+	}
 	startTask(r, server, taskBuild, object{"nics": nics, "groups": groupIDs})
 	shown := object{
 		"id": server.id(), "links": r.novaLinks("/servers/" + server.id()), "OS-DCF:diskConfig": server["OS-DCF:diskConfig"],
@@ -136,10 +130,11 @@ func createServer(r *request) (reply, error) {
 
 // checkBoot checks what a new server refers to outside Neutron, and returns its flavor.
 func checkBoot(r *request, given object) (object, error) {
+	image, mapped := given.text("imageRef"), len(given.children("block_device_mapping"))+len(given.children("block_device_mapping_v2")) > 0
 	switch zone := given.text("availability_zone"); {
-	case given.text("imageRef") == "":
+	case image == "" && !mapped:
 		return nil, badRequest("Missing imageRef attribute")
-	case lookup(images, "id", given.text("imageRef")) == nil:
+	case image != "" && lookup(images, "id", image) == nil:
 		return nil, badRequest("Can not find requested image")
 	case strings.Contains(zone, ":"):
 		return nil, novaPolicy("servers:create:forced_host")

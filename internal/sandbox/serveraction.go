@@ -46,6 +46,7 @@ func finishServerTask(r *request, outcome object) {
 		for _, port := range portsOf(r, server) {
 			releasePort(r, port)
 		}
+		releaseDisks(r, server)
 		r.drop(servers, server.id())
 		return
 	case taskBuild:
@@ -78,6 +79,10 @@ func build(r *request, server object, nics []object, groupIDs []string) object {
 			r.rollback(unplugged)
 			return failed(fmt.Sprintf("Build of instance %s aborted: Failed to allocate the network(s), not rescheduling. %v", server.id(), err))
 		}
+	}
+	if err := connectDisks(r, server); err != nil {
+		r.rollback(unplugged)
+		return failed(fmt.Sprintf("Build of instance %s aborted: %v", server.id(), err))
 	}
 	return object{"vm_state": "active", "availability_zone": zone, "launched_at": r.now.Format(novaTime)}
 }
@@ -178,7 +183,16 @@ func rebuild(r *request, server object) (reply, error) {
 	if given.flag("preserve_ephemeral") {
 		return reply{}, notSimulated("preserve_ephemeral")
 	}
-	changeServer(r, server, given.only(serverSettings.names()...).with(given.only("metadata", "key_name")).with(object{"image": given["imageRef"]}))
+	changes := given.only(serverSettings.names()...).with(given.only("metadata", "key_name"))
+	switch {
+	case server.text("image") != "":
+		changes["image"] = given["imageRef"]
+	case r.microversion >= 93:
+		return reply{}, notSimulated("reimaging a boot volume")
+	case given["imageRef"] != bootImage(r, server):
+		return reply{}, badRequest("Image %s is unacceptable: Unable to rebuild with a different image for a volume-backed server.", given["imageRef"])
+	}
+	changeServer(r, server, changes)
 	shown := showServer(r, startTask(r, server, taskRebuild, nil), r.microversion >= 75)
 	return reply{http.StatusAccepted, object{"server": shown.with(object{"adminPass": adminPassword(given)})}}, nil
 }

@@ -100,6 +100,9 @@ func showServer(r *request, server object, extended bool) object {
 		"addresses": addressesOf(r, attached, extended),
 		"links":     r.novaLinks("/servers/" + server.id()),
 	})
+	if server.text("image") == "" {
+		shown["image"] = ""
+	}
 	if server.has("launched_at") {
 		shown["hostId"] = fmt.Sprintf("%x", sha256.Sum224([]byte(r.account.projectID+server.text("availability_zone"))))
 	}
@@ -145,7 +148,7 @@ func extendedAttributes(r *request, server object, attached []object) object {
 		"OS-EXT-STS:power_state":               map[string]int{"active": 1, "resized": 1, "stopped": 4}[server.text("vm_state")],
 		"OS-SRV-USG:launched_at":               server["launched_at"],
 		"OS-SRV-USG:terminated_at":             nil,
-		"os-extended-volumes:volumes_attached": none,
+		"os-extended-volumes:volumes_attached": volumesAttached(r, server),
 	}
 	if server.flag("config_drive") {
 		shown["config_drive"] = "True"

@@ -19,6 +19,8 @@ const (
 	floatingIPs kind = "floatingip"
 	servers     kind = "server"
 	keypairs    kind = "keypair"
+	volumes     kind = "volume"
+	mappings    kind = "block_device_mapping"
 	balancers   kind = "loadbalancer"
 	listeners   kind = "listener"
 	pools       kind = "pool"

@@ -8,6 +8,7 @@ type step string
 
 const (
 	stepServerTask step = "server task"
+	stepVolumeTask step = "volume task"
 	stepDetach     step = "detach"
 	stepProvision  step = "provision"
 )
@@ -25,8 +26,8 @@ func (r *request) later(s step, id string, details object) {
 // settle runs the steps that are due.
 func settle(r *request) {
 	for _, t := range r.all(transitions) {
-		due, _ := time.Parse(time.RFC3339Nano, t.text("due")) // written by later
-		if due.After(r.now) {
+		due, _ := time.Parse(time.RFC3339Nano, t.text("due"))      // written by later
+		if due.After(r.now) || r.get(transitions, t.id()) == nil { // an earlier step may have called it off
 			continue
 		}
 		r.drop(transitions, t.id())
@@ -35,6 +36,8 @@ func settle(r *request) {
 		switch step(t.text("step")) {
 		case stepServerTask:
 			finishServerTask(then, t)
+		case stepVolumeTask:
+			finishVolumeTask(then, t)
 		case stepDetach:
 			finishDetach(then, t)
 		case stepProvision:
