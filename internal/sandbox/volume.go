@@ -169,7 +169,11 @@ func listVolumes(detailed bool) handler {
 		query := r.http.URL.Query()
 		for name := range query {
 			switch name {
-			case "limit", "marker":
+			case "limit":
+			case "marker":
+				if r.own(volumes, query.Get(name)) == nil {
+					return reply{}, notFound("Volume %s could not be found.", query.Get(name))
+				}
 			case "name", "status":
 				found = keep(found, func(volume object) bool { return volume[name] == query.Get(name) })
 			default:

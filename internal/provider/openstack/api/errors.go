@@ -129,7 +129,7 @@ func (e *Error) readReply(reply gophercloud.ErrUnexpectedResponseCode) {
 		e.Message = "redirects to " + header.Get("Location") + ", which anneal does not follow; correct the endpoint"
 	case status == http.StatusNotFound:
 		e.Class = Gone
-	case status == http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge && header.Get("Retry-After") != "": // older rate limiters
+	case status == http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge && e.retryAfter > 0: // older rate limiters; Cinder's full quota says 0
 		e.Class = Throttled
 	case status == http.StatusPreconditionFailed:
 		e.Class = Stale
