@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -29,6 +28,7 @@ func (t *tree) planGroup(s *scope, properties value.Value) {
 	g := &grouping{Group: n.typ.(resource.Group), roster: resource.Roster{
 		Memory:   n.step.object.Private,
 		Existing: t.existingMembers(n),
+		ID:       n.reference,
 		Seed:     t.stack.Name + resource.Separator + string(n.address),
 	}}
 	n.group = g
@@ -42,9 +42,8 @@ func (t *tree) planGroup(s *scope, properties value.Value) {
 		for _, rec := range t.ledger.within(n.address) {
 			t.wanted[rec] = t.wanted[rec] || rec.Address != n.address
 		}
-		if g.layout.Type != "" {
-			t.addMembers(s, g.layout.Spares(1), func(member *node) { member.sample = true })
-		}
+		samples := slices.DeleteFunc(g.layout.Spares(1), func(name string) bool { return g.layout.Define(name).Type == "" })
+		t.addMembers(s, samples, func(member *node) { member.sample = true })
 		return
 	}
 	g.members = t.addMembers(s, g.layout.Members, func(*node) {})
@@ -88,32 +87,37 @@ func (s *scope) rearrange(written value.Value) bool {
 	g := s.node.group
 	planned := g.layout
 	g.layout = s.arrange(written)
-	return s.err() != nil ||
-		!planned.Undecided && planned.Type == g.layout.Type && slices.Equal(planned.Members, g.layout.Members)
+	return s.err() != nil || !planned.Undecided && slices.EqualFunc(g.members, g.layout.Members, func(member *node, name string) bool {
+		return member.decl.Name == name && member.decl.Type == g.layout.Define(name).Type
+	})
 }
 
 // addMembers plans members of the group as resources of its frame.
 func (t *tree) addMembers(s *scope, names []string, mark func(*node)) []*node {
 	n, g := s.node, s.node.group
-	written := n.decl.PropertiesSource.Get(g.MemberProperty())
 	decls := make([]*template.Resource, len(names))
 	for i, member := range names {
 		part := func(pick func(resource.MemberDefinition) value.Value) template.Expr {
 			return computed(func() value.Value { return pick(g.layout.Define(member)) })
 		}
+		planned, written := g.layout.Define(member), n.decl.PropertiesSource
+		for _, key := range planned.PropertiesAt {
+			written = written.Get(key)
+		}
 		decls[i] = &template.Resource{
-			Name: member, Type: g.layout.Type,
+			Name: member, Type: planned.Type,
 			Properties: part(func(d resource.MemberDefinition) value.Value { return d.Properties }),
 			Metadata:   part(func(d resource.MemberDefinition) value.Value { return d.Metadata }),
 			OnDelete:   part(func(d resource.MemberDefinition) value.Value { return value.String(string(d.OnDelete)) }),
 
-			Pos:              n.locate(g.MemberProperty()),
-			TypePos:          cmp.Or(written.Get("type").Locate(), n.locate(g.MemberProperty())),
-			PropertiesSource: written.Get("properties"),
+			Pos: n.locate(g.MemberProperty()), TypePos: n.locate(planned.TypeAt...), PropertiesSource: written,
 		}
 	}
 	members := t.declare(n.inner, decls)
-	for _, member := range members {
+	for i, member := range members {
+		if g.layout.Chained && i > 0 {
+			member.after = append(member.after, members[i-1])
+		}
 		mark(member)
 		_ = t.visit(s.ctx, member) // members refer to nothing
 	}

@@ -14,13 +14,13 @@ const MaxResources = 100_000
 // ErrNoSuchMember marks an attribute that asks for a member that the group lacks.
 var ErrNoSuchMember = errors.New("the group has no such member")
 
-// Group is a type that stands for a number of like members. It decides who they
+// Group is a type that stands for a number of members. It decides who they
 // are; the engine builds them.
 type Group interface {
 	Type
 
-	// MemberProperty names the property that defines a member, as a map with
-	// "type" and "properties".
+	// MemberProperty names the property that says what the members are. It is not
+	// stored with the group, since the members' own rows tell.
 	MemberProperty() string
 
 	// Arrange is pure: the same roster gives the same layout, so that a plan, its
@@ -37,6 +37,7 @@ type Roster struct {
 
 	Memory   value.Value // of the last layout that was completed
 	Existing []Existing  // oldest first
+	ID       value.Value // the group's own
 	Seed     string      // differs from group to group, for making up names
 }
 
@@ -53,19 +54,23 @@ type Layout struct {
 	Members   []string
 	Memory    value.Value
 
-	Type   string // of every member; "" if not known
 	Define func(member string) MemberDefinition
 
-	// Spares returns n names that no member has.
+	// Spares returns n names that no member has, or none if members are not alike.
 	Spares func(n int) []string
 
 	Create, Update Batching
+	Chained        bool // each member depends on the one before
 }
 
 // MemberDefinition is the resource that a member is.
 type MemberDefinition struct {
+	Type                 string // "" if not known
 	Properties, Metadata value.Value
 	OnDelete             template.Policy // "" is Delete
+
+	// Where among the group's properties the type and the properties are written.
+	TypeAt, PropertiesAt []string
 }
 
 // Batching paces the members. The zero value lets all go at once.

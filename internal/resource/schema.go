@@ -51,6 +51,9 @@ type Schema struct {
 	// has every attribute, as null.
 	Placeholder bool
 
+	// AnyAttribute is set if it has attributes of any name besides those declared.
+	AnyAttribute bool
+
 	// Validate finds mistakes that involve more than one property. The inputs
 	// have their defaults, but names are not resolved.
 	Validate func(inputs value.Value) []Problem
@@ -176,6 +179,9 @@ func (s *Schema) Property(name string) *Property {
 func (s *Schema) Attribute(name string) *Attribute {
 	if i := slices.IndexFunc(s.Attributes, func(a Attribute) bool { return a.Name == name }); i >= 0 {
 		return &s.Attributes[i]
+	}
+	if s.AnyAttribute {
+		return &Attribute{Name: name}
 	}
 	return nil
 }

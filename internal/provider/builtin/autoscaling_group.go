@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"anneal/internal/resource"
-	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -67,35 +66,31 @@ func (autoScalingGroup) Arrange(roster resource.Roster) (resource.Layout, []reso
 	if !roster.UpdatePolicy.IsZero() {
 		problems = []resource.Problem{{Message: autoScalingGroupSchema.Name + " takes no update_policy", Hint: "use the rolling_updates property"}}
 	}
-	inputs, definition := roster.Inputs, roster.Inputs.Get("resource")
+	inputs := roster.Inputs
+	layout := scaledTo(scalingSize(inputs, roster.Memory), roster)
+	layout.Undecided = inputs.Without("resource", "cooldown").HasUnknown() || inputs.Get("resource").Get("type").IsUnknown()
+	layout.Memory = layout.Memory.With("desired", inputs.Get("desired_capacity"))
+	layout.Define = func(string) resource.MemberDefinition { return defineMember(inputs, "resource") }
+	layout.Update = batching(inputs.Get("rolling_updates"))
+	return layout, problems
+}
 
-	// Names look random but follow from the group, so that a plan shows the real ones.
+// scaledTo begins the layout of a group whose members have made-up names. They
+// look random but follow from the group, so that a plan shows the real ones.
+func scaledTo(size int, roster resource.Roster) resource.Layout {
 	named := int(roster.Memory.Get("named").Int())
 	newName := func(i int) string {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s %d", roster.Seed, named+i))
 		return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:12])
 	}
-	size := scalingSize(inputs, roster.Memory)
 	members := survivors(roster, size)
 	added := unusedNames(size-len(members), newName, members, existingNames(roster))
 	members = append(members, added...)
-
 	return resource.Layout{
-		Undecided: inputs.Without("resource", "cooldown").HasUnknown() || definition.Get("type").IsUnknown(),
-		Members:   members,
-		Memory: value.Of(map[string]any{
-			"members": members, "named": named + len(added), "desired": inputs.Get("desired_capacity"),
-		}),
-		Type: definition.Get("type").Str(),
-		Define: func(string) resource.MemberDefinition {
-			return resource.MemberDefinition{
-				Properties: definition.Get("properties"), Metadata: definition.Get("metadata"),
-				OnDelete: template.Policy(definition.Get("deletion_policy").Str()),
-			}
-		},
-		Spares: func(n int) []string { return unusedNames(n, newName, members, existingNames(roster)) },
-		Update: batching(inputs.Get("rolling_updates")),
-	}, problems
+		Members: members,
+		Memory:  value.Of(map[string]any{"members": members, "named": named + len(added)}),
+		Spares:  func(n int) []string { return unusedNames(n, newName, members, existingNames(roster)) },
+	}
 }
 
 // scalingSize keeps the size that the group has until the template asks for another.

@@ -1,5 +1,6 @@
-// Package builtin holds the types that need no cloud: values, random strings,
-// groups, scaling policies and alarms. Their objects live in anneal's state.
+// Package builtin holds the types that need no cloud: values, random strings, boot
+// configurations, groups, and what waits or is signalled. Their objects live in
+// anneal's state.
 package builtin
 
 import (
@@ -13,6 +14,10 @@ import (
 func Register(catalog *resource.Catalog) {
 	catalog.Add(none{}, plainValue{}, randomString{}, resourceGroup{}, autoScalingGroup{}, scalingPolicy{}, alarm{})
 	catalog.Add(&softwareConfig, &structuredConfig, &cloudConfig, &multipartMime, &softwareComponent)
+	catalog.Add(waitHandle{}, urlHandle{}, waitCondition{}, delay{}, testResource{})
+	for _, kind := range []*deployment{&softwareDeployment, &structuredDeployment} {
+		catalog.Add(kind, groupOf(kind))
+	}
 }
 
 func problem(path string, format string, args ...any) []resource.Problem {

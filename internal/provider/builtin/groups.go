@@ -1,16 +1,18 @@
 package builtin
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"anneal/internal/resource"
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
-// What both kinds of group share.
+// What the groups share.
 
 var (
 	groupSize = resource.Between(0, resource.MaxResources)
@@ -32,7 +34,32 @@ var (
 
 	refsAttribute    = resource.Attribute{Name: "refs", Doc: "A reference to each member, as a list."}
 	refsMapAttribute = resource.Attribute{Name: "refs_map", Doc: "A reference to each member, by name."}
+	attributesByName = resource.Attribute{Name: "attributes", Doc: "The attribute that follows in the path, of each member by name."}
+
+	batchCreate = resource.Property{Name: "batch_create", Type: resource.Map, Fields: batchFields}
 )
+
+// defineMember reads a property of memberFields.
+func defineMember(inputs value.Value, property string) resource.MemberDefinition {
+	definition := inputs.Get(property)
+	return resource.MemberDefinition{
+		Type: definition.Get("type").Str(), TypeAt: []string{property, "type"},
+		Properties: definition.Get("properties"), PropertiesAt: []string{property, "properties"},
+		Metadata: definition.Get("metadata"), OnDelete: template.Policy(definition.Get("deletion_policy").Str()),
+	}
+}
+
+// updatePolicy checks a group's update_policy, which may hold these fields.
+func updatePolicy(group *resource.Schema, written value.Value, fields ...resource.Property) (value.Value, []resource.Problem) {
+	schema := resource.Schema{Name: group.Name, Properties: []resource.Property{
+		{Name: "update_policy", Type: resource.Map, Fields: append([]resource.Property{}, fields...)},
+	}}
+	policy, problems := schema.Coerce(value.Null.With("update_policy", written))
+	for i := range problems {
+		problems[i].Path = nil // they are not among the properties
+	}
+	return schema.WithDefaults(policy).Get("update_policy"), problems
+}
 
 func batching(policy value.Value) resource.Batching {
 	return resource.Batching{
@@ -95,6 +122,22 @@ func askMember(member resource.Member, path []value.Value) (value.Value, error) 
 func references(members []resource.Member) value.Value {
 	named, _ := byName(members, nil) // references never fail
 	return value.Null.With("refs", value.List(named.Items()...)).With("refs_map", named)
+}
+
+// numberedAttribute answers what all groups with numbered members have.
+func numberedAttribute(path []value.Value, members []resource.Member) (value.Value, error) {
+	switch name := path[0].Str(); {
+	case name == "refs":
+		return references(members).At(path...), nil
+	case name == "attributes" && len(path) == 1:
+		return value.Null, errors.New(`"attributes" must be followed by the name of a member's attribute`)
+	case name == "attributes":
+		return byName(members, path[1:])
+	case strings.HasPrefix(name, "resource."):
+		return oneMember(members, path, func(which string, place int) bool { return members[place].Name() == which })
+	default:
+		return inOrder(members, path)
+	}
 }
 
 // oneMember answers "resource.WHICH" and "resource.WHICH.ATTRIBUTE".

@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,8 +36,7 @@ var resourceGroupSchema = resource.Schema{
 		},
 	},
 	Attributes: []resource.Attribute{
-		refsAttribute, refsMapAttribute,
-		{Name: "attributes", Doc: "The attribute that follows in the path, of each member by name."},
+		refsAttribute, refsMapAttribute, attributesByName,
 		{Name: "removed_rsrc_list", Doc: "The names that removal policies have retired."},
 	},
 	Validate: func(inputs value.Value) []resource.Problem {
@@ -49,22 +47,12 @@ var resourceGroupSchema = resource.Schema{
 	},
 }
 
-var groupUpdatePolicy = resource.Property{Name: "update_policy", Type: resource.Map, Fields: []resource.Property{
-	{Name: "rolling_update", Type: resource.Map, Fields: rollingFields},
-	{Name: "batch_create", Type: resource.Map, Fields: batchFields},
-}}
-
 func (resourceGroup) Schema() *resource.Schema { return &resourceGroupSchema }
 func (resourceGroup) MemberProperty() string   { return "resource_def" }
 
 func (resourceGroup) Arrange(roster resource.Roster) (resource.Layout, []resource.Problem) {
-	policySchema := resource.Schema{Name: resourceGroupSchema.Name, Properties: []resource.Property{groupUpdatePolicy}}
-	policy, problems := policySchema.Coerce(value.Null.With("update_policy", roster.UpdatePolicy))
-	policy = policySchema.WithDefaults(policy).Get("update_policy")
-	for i := range problems {
-		problems[i].Path = nil // they are not among the properties
-	}
-
+	policy, problems := updatePolicy(&resourceGroupSchema, roster.UpdatePolicy,
+		resource.Property{Name: "rolling_update", Type: resource.Map, Fields: rollingFields}, batchCreate)
 	inputs, definition := roster.Inputs, roster.Inputs.Get("resource_def")
 	removed := removedMembers(roster)
 	members := unusedNames(int(inputs.Get("count").Int()), strconv.Itoa, removed)
@@ -72,12 +60,10 @@ func (resourceGroup) Arrange(roster resource.Roster) (resource.Layout, []resourc
 		Undecided: inputs.Without("resource_def").HasUnknown() || definition.Get("type").IsUnknown() || policy.HasUnknown(),
 		Members:   members,
 		Memory:    value.Null.With("removed", value.Of(removed)),
-		Type:      definition.Get("type").Str(),
 		Define: func(member string) resource.MemberDefinition {
-			return resource.MemberDefinition{
-				Properties: withIndex(withoutNulls(definition.Get("properties")), inputs.Get("index_var").Str(), member),
-				Metadata:   definition.Get("metadata"),
-			}
+			defined := defineMember(inputs, "resource_def")
+			defined.Properties = withIndex(withoutNulls(defined.Properties), inputs.Get("index_var").Str(), member)
+			return defined
 		},
 		Spares: func(n int) []string { return unusedNames(n, strconv.Itoa, removed, members, existingNames(roster)) },
 		Create: batching(policy.Get("batch_create")),
@@ -131,18 +117,12 @@ func (resourceGroup) Attribute(path []value.Value, members []resource.Member, me
 	if len(path) == 0 {
 		return references(members).With("removed_rsrc_list", memory.Get("removed")).With("attributes", value.Null), nil
 	}
-	switch name := path[0].Str(); {
-	case name == "refs" || name == "refs_map":
+	switch path[0].Str() {
+	case "refs_map":
 		return references(members).At(path...), nil
-	case name == "removed_rsrc_list":
+	case "removed_rsrc_list":
 		return memory.Get("removed").At(path[1:]...), nil
-	case name == "attributes" && len(path) == 1:
-		return value.Null, errors.New(`"attributes" must be followed by the name of a member's attribute`)
-	case name == "attributes":
-		return byName(members, path[1:])
-	case strings.HasPrefix(name, "resource."):
-		return oneMember(members, path, func(which string, place int) bool { return members[place].Name() == which })
 	default:
-		return inOrder(members, path)
+		return numberedAttribute(path, members)
 	}
 }

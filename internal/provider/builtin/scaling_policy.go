@@ -1,16 +1,11 @@
 package builtin
 
 import (
-	"context"
-	"crypto/rand"
-	"net/url"
-	"strings"
-
 	"anneal/internal/resource"
 	"anneal/internal/value"
 )
 
-type scalingPolicy struct{}
+type scalingPolicy struct{ signalled }
 
 var scalingPolicySchema = resource.Schema{
 	Name:      "OS::Heat::ScalingPolicy",
@@ -45,22 +40,7 @@ var scalingPolicySchema = resource.Schema{
 
 func (scalingPolicy) Schema() *resource.Schema { return &scalingPolicySchema }
 
-func (scalingPolicy) Prepare(context.Context, resource.Object) (value.Value, error) {
-	return value.String(rand.Text()).AsSecret(), nil
-}
-
 func (scalingPolicy) Attributes(obj resource.Object, at resource.Place) value.Value {
-	signalURL := func(path ...string) value.Value {
-		if obj.Private.IsUnknown() {
-			return value.Unknown().AsSecret()
-		}
-		for i, part := range path {
-			path[i] = url.PathEscape(part)
-		}
-		base := strings.TrimRight(obj.Inputs.Get(resource.PublicURL).Str(), "/")
-		return value.String(base + "/v1/" + strings.Join(path, "/") + "?secret=" + obj.Private.Str()).AsSecret()
-	}
-	return value.Null.
-		With("alarm_url", signalURL("signal", at.StackID, obj.ID)).
-		With("signal_url", signalURL(at.Project, "stacks", at.StackName, at.StackID, "resources", at.Resource, "signal"))
+	to := receiver{obj, at}
+	return value.Null.With("alarm_url", to.secret(to.alarmURL())).With("signal_url", to.secret(to.signalURL()))
 }
