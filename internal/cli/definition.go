@@ -23,14 +23,18 @@ type definitionFlags struct {
 	environments []string
 	parameters   []string
 	publicURL    string
+	offline      bool
+	cmd          *cobra.Command
 }
 
 func (f *definitionFlags) register(cmd *cobra.Command) {
+	f.cmd = cmd
 	flags := cmd.Flags()
-	flags.StringVarP(&f.template, "template", "t", "", "the template `file`")
-	flags.StringArrayVarP(&f.environments, "environment", "e", nil, "an environment `file`; repeat it, and later ones win")
+	flags.StringVarP(&f.template, "template", "t", "", "the template: a `file` or URL")
+	flags.StringArrayVarP(&f.environments, "environment", "e", nil, "an environment: a `file` or URL; repeat it, and later ones win")
 	flags.StringArrayVarP(&f.parameters, "parameter", "p", nil, "a parameter, as `KEY=VALUE`; repeat it; it beats the environments")
 	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` that signal URLs start with (default the stored one, or "+defaultPublicURL+")")
+	flags.BoolVar(&f.offline, "offline", false, "fetch no template, environment or file by URL")
 	for _, name := range []string{"template", "environment"} {
 		cobra.CheckErr(cmd.MarkFlagFilename(name, "yaml", "yml", "json", "template", "env"))
 	}
@@ -60,6 +64,9 @@ func (f *definitionFlags) check() error {
 // stored one with the parameters on top.
 func (f *definitionFlags) define(stored *template.Definition) (*template.Definition, error) {
 	wanted := template.Definition{Root: f.template, Environments: f.environments, Files: source.FromDisk()}
+	if !f.offline {
+		wanted.Files.Fetching(source.Web(f.cmd.Context(), source.FetchTimeLimit))
+	}
 	switch {
 	case stored == nil && f.template == "":
 		return nil, errors.New("there is no such stack here yet; give its template with -t, or see `anneal list`")

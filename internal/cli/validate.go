@@ -40,7 +40,7 @@ checked by plan.`,
 			view.Diagnostics(a.stderr, diagnostics)
 			err := a.report(result, func(w io.Writer) {
 				if result.Valid {
-					fmt.Fprintf(w, "%s is valid.\n", flags.template)
+					fmt.Fprintf(w, "%s is valid.\n", source.Shown(flags.template))
 				}
 			})
 			if err == nil && !result.Valid {

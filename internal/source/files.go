@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
-	"path/filepath"
 )
 
 // Limits on what one stack may read.
@@ -16,75 +16,104 @@ const (
 	MaxTotalSize = 64 << 20
 )
 
+// ErrOffline is the error for a file by URL in a set that has no Fetcher.
+var ErrOffline = errors.New("fetching by URL is turned off")
+
 // Files is the set of files behind one stack. One made by FromDisk remembers
 // what it reads; unmarshalled, it serves those same files and no others.
 type Files struct {
 	contents map[string][]byte
+	failures map[string]error
 	size     int
 	disk     bool
+	fetch    Fetcher
+
+	logins  map[string]*url.Userinfo // by origin
+	queries map[string][]string      // by the rest of the URL
 }
 
-// FromDisk returns a set that reads from the file system.
-func FromDisk() *Files { return &Files{contents: map[string][]byte{}, disk: true} }
+// FromDisk returns a set that reads from the file system, and fetches nothing.
+func FromDisk() *Files {
+	files := FromMemory(nil)
+	files.disk = true
+	return files
+}
 
 // FromMemory returns a set that holds only the given files.
 func FromMemory(texts map[string]string) *Files {
-	files := &Files{contents: map[string][]byte{}}
-	for path, text := range texts {
-		files.contents[key(path)] = []byte(text)
+	files := &Files{contents: map[string][]byte{}, failures: map[string]error{}}
+	for name, text := range texts {
+		files.contents[key(name)] = []byte(text)
 	}
 	return files
 }
 
-func key(path string) string { return filepath.ToSlash(filepath.Clean(path)) }
-
-// Relative returns the path of the file that the file from calls name.
-func Relative(from, name string) string {
-	if filepath.IsAbs(name) {
-		return key(name)
-	}
-	return key(filepath.Join(filepath.Dir(from), name))
+// Fetching lets f get the URLs that it lacks, and returns f.
+func (f *Files) Fetching(fetch Fetcher) *Files {
+	f.fetch = fetch
+	return f
 }
 
-// Read returns a file's bytes. The error does not repeat the path.
-func (f *Files) Read(path string) ([]byte, error) {
-	path = key(path)
-	if data, ok := f.contents[path]; ok {
+func key(name string) string {
+	if isFetched(name) {
+		return name
+	}
+	return relative("", name)
+}
+
+// Read returns the bytes of a file, named as by Locate. It tries each file once.
+// The error does not repeat the name.
+func (f *Files) Read(name string) ([]byte, error) {
+	name = key(name)
+	if data, ok := f.contents[name]; ok || f.failures[name] != nil {
+		return data, f.failures[name]
+	}
+	data, err := f.load(name)
+	switch {
+	case err != nil:
+	case len(data) > MaxFileSize:
+		err = fmt.Errorf("it is over the limit of %d MiB for one file", MaxFileSize>>20)
+	case f.size+len(data) > MaxTotalSize:
+		err = fmt.Errorf("it takes the stack's files over the limit of %d MiB", MaxTotalSize>>20)
+	default:
+		f.contents[name], f.size = data, f.size+len(data)
 		return data, nil
 	}
-	if !f.disk {
-		return nil, fs.ErrNotExist
-	}
-	data, err := readLimited(path)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	switch {
-	case err != nil:
-		return nil, err
-	case len(data) > MaxFileSize:
-		return nil, fmt.Errorf("it is over the limit of %d MiB for one file", MaxFileSize>>20)
-	case f.size+len(data) > MaxTotalSize:
-		return nil, fmt.Errorf("it takes the stack's files over the limit of %d MiB", MaxTotalSize>>20)
-	}
-	f.contents[path], f.size = data, f.size+len(data)
-	return data, nil
+	f.failures[name] = err
+	return nil, err
 }
 
-func readLimited(path string) ([]byte, error) {
-	file, err := os.Open(path)
+func (f *Files) load(name string) ([]byte, error) {
+	switch {
+	case isFetched(name) && f.fetch == nil:
+		return nil, ErrOffline
+	case isFetched(name):
+		address, err := f.address(name)
+		if err != nil {
+			return nil, err
+		}
+		return f.fetch(address)
+	case !f.disk:
+		return nil, fs.ErrNotExist
+	}
+	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return io.ReadAll(io.LimitReader(file, MaxFileSize+1))
+	return readLimited(file)
 }
+
+func readLimited(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, MaxFileSize+1)) }
 
 // MarshalJSON writes the files read so far.
 func (f *Files) MarshalJSON() ([]byte, error) { return json.Marshal(f.contents) }
 
 // UnmarshalJSON makes f a set of exactly the stored files.
 func (f *Files) UnmarshalJSON(data []byte) error {
-	*f = Files{}
+	*f = *FromMemory(nil)
 	return json.Unmarshal(data, &f.contents)
 }

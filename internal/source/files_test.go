@@ -59,9 +59,20 @@ func TestFilesOverALimitAreRefused(t *testing.T) {
 }
 
 func TestANameIsRelativeToTheFileThatUsesIt(t *testing.T) {
-	for name, want := range map[string]string{"b": "lib/b", "../b": "b", "/b": "/b"} {
-		if got := source.Relative("lib/a.yaml", name); got != want {
-			t.Errorf("%s: got %s, want %s", name, got, want)
+	const fetched = "http://localhost/lib/a.yaml?..."
+	for _, c := range []struct{ from, written, want string }{
+		{"lib/a.yaml", "b", "lib/b"},
+		{"lib/a.yaml", "../b", "b"},
+		{"lib/a.yaml", "/b", "/b"},
+		{"lib/a.yaml", "100% é?", "lib/100% é?"},
+		{"lib/a.yaml", "file:///a%20b", "/a b"},
+		{"lib/a.yaml", "HTTP://localhost/b#top", "http://localhost/b"},
+		{fetched, "a é", "http://localhost/lib/a%20%C3%A9"},
+		{fetched, "../../../b", "http://localhost/b"},
+		{fetched, "/etc/hostname", "http://localhost/etc/hostname"},
+	} {
+		if got, err := source.Locate(c.from, c.written); got != c.want {
+			t.Errorf("%s in %s: got %s, %v, want %s", c.written, c.from, got, err, c.want)
 		}
 	}
 }

@@ -62,7 +62,7 @@ func TestAMistakenResourceIsReportedOnce(t *testing.T) {
 		`a/b: {type: T}`:                              "slash",
 		`p: {type: T}`:                                "both a resource and a parameter",
 		`r: {type: gone.template}`:                    "stack.yaml:3:23: error: cannot read gone.template",
-		`r: {type: "http://localhost/a.yaml"}`:        "http URLs are not supported",
+		`r: {type: "http://localhost/a.yaml"}`:        "fetching by URL is turned off",
 		`r: {type: T, properties: [a]}`:               "properties: its value must be a map, not a list",
 		`r: {type: T, depends_on: [get_resource: r]}`: "without get_resource",
 		`r: {type: T, deletion_policy: RETAIN}`:       `did you mean "Retain"?`,

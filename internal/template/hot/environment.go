@@ -31,8 +31,12 @@ var environmentSections = []string{
 // whose types say how values merge.
 func (c *compiler) readEnvironments(paths []string, declared *source.Node) *environment {
 	env := &environment{parameters: settings{}, defaults: settings{}, strategies: map[string]string{}}
-	for _, path := range paths {
-		root, problems := c.parse(source.Relative("", path), source.Pos{})
+	for _, typed := range paths {
+		path, ok := c.locateTyped(typed, "an environment")
+		if !ok {
+			continue
+		}
+		root, problems := c.parse(path, source.Pos{})
 		c.report(problems...)
 		if !c.expect(root, value.KindMap, "an environment") {
 			continue

@@ -62,7 +62,7 @@ func TestAMistakenEnvironmentIsReportedOnce(t *testing.T) {
 		"resource_registry: {A: B, B: A}":                                    "loop: A to B to A to B",
 		"resource_registry: {A*: AA*}":                                       "loop",
 		"resource_registry: {B*: stack.yaml}":                                "a wildcard can only map types to types",
-		"resource_registry: {A: 'https://user:secret@localhost/a.yaml'}":     "https URLs are not supported",
+		"resource_registry: {A: 'https://user:secret@localhost/a.yaml'}":     "cannot read https://localhost/a.yaml: fetching by URL is turned off",
 		"parameter_merge_strategies: {name: marge}":                          `did you mean "merge"?`,
 		"parameters: {name: b}\nparameter_merge_strategies: {name: merge}":   "overwrite in an earlier environment",
 	} {

@@ -3,9 +3,8 @@ package hot
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"fmt"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,25 +15,28 @@ import (
 
 // namesTemplate reports whether a type name is the name of a file.
 func namesTemplate(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".template"}, path.Ext(name))
+	beforeQuery, _, _ := strings.Cut(name, "?")
+	return slices.ContainsFunc([]string{".yaml", ".yml", ".template"}, func(ending string) bool {
+		return strings.HasSuffix(name, ending) || strings.HasSuffix(beforeQuery, ending)
+	})
 }
 
-// locate returns the path of the file that the file from calls name.
-func locate(from, name string) (string, error) {
-	if !strings.Contains(name, "://") && !strings.HasPrefix(name, "file:") {
-		return source.Relative(from, name), nil
+// locate returns the name of the file that a type in the file from means.
+func locate(from, typeName string) (string, error) {
+	path, err := source.Locate(from, typeName)
+	if errors.Is(err, source.ErrCredentials) {
+		return "", mistakef("map a type name to the URL in resource_registry", "%v, which a plan would show as part of the type", err)
 	}
-	// The messages leave the URL out, since it may hold a password.
-	address, err := url.Parse(name)
-	switch {
-	case err != nil:
-		return "", mistakef("", "this is not a valid URL")
-	case address.Scheme != "file":
-		return "", mistakef("download the file and name it by its path", "%s URLs are not supported", address.Scheme)
-	case address.Path == "" || address.Host != "" && address.Host != "localhost":
-		return "", mistakef("write file:///an/absolute/path, or a relative path with no file://", "this file URL has no absolute path")
+	return path, err
+}
+
+// locateTyped returns the name of a file that the user gave.
+func (c *compiler) locateTyped(typed, what string) (string, bool) {
+	path, err := c.files.Locate("", typed)
+	if err != nil {
+		c.report(source.Errorf(source.Pos{}, "cannot read %s: %v", what, err))
 	}
-	return source.Relative(from, address.Path), nil
+	return path, err == nil
 }
 
 // read returns a file's bytes, or complains at the place that names it.
@@ -106,7 +108,7 @@ func getFile(d *builder, site callSite) expr {
 		return site.broken(mistakef("files are read before anything is evaluated; choose between them with if",
 			"the name of the file must be written out, not %s", site.args.Kind))
 	}
-	path, err := locate(d.path, site.args.Scalar.Str())
+	path, err := d.files.Locate(d.path, site.args.Scalar.Str())
 	if err != nil {
 		d.report(site.diagnose(err))
 		return unknown

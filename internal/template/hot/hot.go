@@ -27,7 +27,10 @@ func Compile(definition *template.Definition) (*template.Template, source.Diagno
 		documents: map[string]*document{},
 		nestings:  map[nestingKey]*nesting{},
 	}
-	path := source.Relative("", definition.Root)
+	path, ok := c.locateTyped(definition.Root, "the template")
+	if !ok {
+		return nil, c.diagnostics
+	}
 	root := c.templateRoot(path, source.Pos{})
 	c.environment = c.readEnvironments(definition.Environments, root.Get("parameters"))
 	if root == nil {

@@ -53,12 +53,11 @@ type registryReader struct {
 // relative to the file from.
 func (r *registryReader) read(node *source.Node, resources []string, from string) {
 	if base := node.Get("base_url"); r.expect(base, value.KindString, "base_url") {
-		directory, err := locate(node.Pos.File, base.Scalar.Str())
-		if err != nil {
+		var err error
+		if from, err = r.files.Locate(node.Pos.File, strings.TrimSuffix(cmp.Or(base.Scalar.Str(), "."), "/")+"/any file"); err != nil {
 			r.report(template.Diagnose(base.Pos, err))
 			return
 		}
-		from = path.Join(directory, "any file")
 	}
 	for _, pair := range node.Pairs {
 		switch {
@@ -96,8 +95,10 @@ func (r *registryReader) set(m *mapping, target *source.Node, from string) {
 		err = mistakef("give the resource a type name and map that", "the name of a file cannot be mapped")
 	case wildcard && (m.file || m.resources != nil):
 		err = mistakef("map each type by its full name", "a wildcard can only map types to types, for all resources")
+	case !m.file && strings.Contains(m.target, "://"):
+		err = mistakef("a template's name ends in .yaml, .yml or .template", "this URL does not name a template")
 	case m.file:
-		m.target, err = locate(from, m.target)
+		m.target, err = r.files.Locate(from, m.target)
 	}
 	if err != nil {
 		r.report(template.Diagnose(m.pos, err))
