@@ -106,15 +106,27 @@ func (t *tree) takeStep(ctx context.Context, n *node) (err error) {
 // update stores which properties are in motion before it moves them.
 func (t *tree) update(ctx context.Context, n *node, driver resource.Driver) (value.Value, error) {
 	rec := n.record
+	object, change := rec.Object.Object, resource.Change{Properties: n.step.changed, Before: n.step.before}
+	object.Inputs, object.Metadata = n.step.inputs, n.metadata()
+	reserver, reserves := driver.(resource.Reserver)
+	if reserves {
+		var err error
+		if object.Private, err = reserver.Reserve(ctx, object, change); err != nil {
+			return value.Null, err
+		}
+		rec.Private = object.Private
+	}
 	rec.Fault, rec.Unsettled = "", union(rec.Unsettled, n.step.changed)
 	rec.DependsOn = union(rec.DependsOn, n.dependencies())
-	t.journal.SaveProgress(&rec.Object)
+	t.journal.Save(&rec.Object)
 	if err := t.journal.Commit(ctx); err != nil {
 		return value.Null, err
 	}
-	object := rec.Object.Object
-	object.Inputs, object.Metadata = n.step.inputs, n.metadata()
-	return driver.Update(ctx, object, resource.Change{Properties: n.step.changed, Before: n.step.before})
+	attributes, err := driver.Update(ctx, object, change)
+	if reserves && err == nil {
+		rec.Private = value.Null
+	}
+	return attributes, err
 }
 
 // settle records that the node's object now matches the template.

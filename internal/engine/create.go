@@ -53,7 +53,7 @@ func (t *tree) create(ctx context.Context, n *node, zone string) (*record, error
 			}
 			phantoms, failure = append(phantoms, rec), t.abandon(ctx, rec)
 		} else if failure = t.withdraw(ctx, rec); failure == nil {
-			again, failure = t.deleteLatecomers(ctx, phantoms)
+			again, failure = t.deleteLatecomers(ctx, phantoms, nil)
 			phantoms = slices.DeleteFunc(phantoms, func(rec *record) bool { return !rec.phantom() })
 		}
 		if failure != nil || !again || attempt == createAttempts {

@@ -21,7 +21,7 @@ const lostFor = 24 * time.Hour
 // refresh learns what the cloud holds. It writes nothing, not even to the state.
 func (r *run) refresh(ctx context.Context) error {
 	records := r.ledger.within("")
-	if err := r.findAll(ctx, records); err != nil {
+	if err := r.findAll(ctx, records, overtaken(records)); err != nil {
 		return err
 	}
 	if r.stack.Action == state.Delete {
@@ -30,12 +30,12 @@ func (r *run) refresh(ctx context.Context) error {
 	return r.observe(ctx, records)
 }
 
-// findAll looks for the markers of the records that have no id.
-func (r *run) findAll(ctx context.Context, records []*record) error {
+// findAll looks for the markers of the records that have no id, but for those to skip.
+func (r *run) findAll(ctx context.Context, records []*record, skip map[*record]bool) error {
 	ids := make([]string, len(records))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, rec := range records {
-		if driver, ok := rec.typ.(resource.Driver); ok && rec.ID == "" {
+		if driver, ok := rec.typ.(resource.Driver); ok && rec.ID == "" && !skip[rec] {
 			group.Go(func() (err error) {
 				if ids[i], err = driver.Find(ctx, rec.Object.Object); err != nil {
 					return fmt.Errorf("%s: look for an unfinished create: %w", rec.Address, redact(err, rec.Inputs, rec.Private))
@@ -57,6 +57,30 @@ func (r *run) findAll(ctx context.Context, records []*record) error {
 		}
 	}
 	return nil
+}
+
+// overtaken returns the unmarked intents for something that another of the records
+// now holds. Looking for one would find that object, and the sweep would delete it.
+func overtaken(records []*record) map[*record]bool {
+	intents := map[string][]*record{}
+	for _, rec := range records {
+		if rec.Form == state.Plain && rec.ID == "" && rec.typ.Schema().Unmarked {
+			for key := range claims(rec.typ.Schema(), rec.Inputs) {
+				intents[key] = append(intents[key], rec)
+			}
+		}
+	}
+	found := map[*record]bool{}
+	for _, rec := range records {
+		if len(intents) > 0 && rec.Form == state.Plain && rec.ID != "" {
+			for key := range claims(rec.typ.Schema(), rec.Inputs) {
+				for _, intent := range intents[key] {
+					found[intent] = true
+				}
+			}
+		}
+	}
+	return found
 }
 
 // observe reads the records' objects, with one call for each type.
@@ -132,7 +156,7 @@ func (r *run) sweep(ctx context.Context) error {
 		return nil //nolint:nilerr // the next run sweeps
 	}
 	phantoms := r.ledger.collect("", (*record).phantom)
-	_, err := r.deleteLatecomers(ctx, phantoms)
+	_, err := r.deleteLatecomers(ctx, phantoms, overtaken(r.ledger.within("")))
 	for _, rec := range phantoms {
 		if err == nil && rec.phantom() && time.Since(rec.CreatedAt) > lostFor {
 			r.forget(rec)
@@ -142,8 +166,8 @@ func (r *run) sweep(ctx context.Context) error {
 }
 
 // deleteLatecomers reports whether any of the phantoms had become an object.
-func (r *run) deleteLatecomers(ctx context.Context, phantoms []*record) (found bool, err error) {
-	if err := r.findAll(ctx, phantoms); err != nil {
+func (r *run) deleteLatecomers(ctx context.Context, phantoms []*record, skip map[*record]bool) (found bool, err error) {
+	if err := r.findAll(ctx, phantoms, skip); err != nil {
 		return false, err
 	}
 	for _, rec := range phantoms {

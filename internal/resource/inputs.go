@@ -58,8 +58,11 @@ func replaceNames(p *Property, v value.Value, path []value.Value, resolve func(N
 	case p.Fields != nil && v.Kind() == value.KindMap:
 		entries := v.Entries()
 		for i := range p.Fields {
-			if field := &p.Fields[i]; v.Has(field.Name) {
-				item := replaceNames(field, v.Get(field.Name), under(value.String(field.Name)), resolve)
+			if field := p.Fields[i]; v.Has(field.Name) {
+				if field.LookupBy != nil {
+					field.Lookup = field.LookupBy(v)
+				}
+				item := replaceNames(&field, v.Get(field.Name), under(value.String(field.Name)), resolve)
 				entries = append(entries, value.Entry{Key: field.Name, Value: item})
 			}
 		}

@@ -68,6 +68,10 @@ type Schema struct {
 	// Claims lists what an object holds that no second object can.
 	Claims func(inputs value.Value) []Claim
 
+	// Unmarked is set if Find knows an object only by what it claims. It is then not
+	// looked for while another object of the stack has one of those claims.
+	Unmarked bool
+
 	// After lists the orderings that the cloud needs and templates omit.
 	After []Ordering
 }
@@ -123,6 +127,9 @@ type Property struct {
 	// Lookup is the kind of object that a string names, by name or id. Drivers
 	// get the id, except that "" stays "".
 	Lookup string
+
+	// LookupBy gives a field's Lookup where the map around it decides that.
+	LookupBy func(fields value.Value) string
 
 	// Refused, if set, is why anneal cannot give the property its effect. Any
 	// value but the default or an empty one is then an error.

@@ -98,6 +98,14 @@ type Preparer interface {
 	Prepare(ctx context.Context, obj Object) (private value.Value, err error)
 }
 
+// Reserver is a Driver whose updates add parts with no room for a marker, such as
+// a router's routes. After a crash, only the state can tell that they are ours.
+type Reserver interface {
+	// Reserve sees that what an update would add is free, and writes nothing. Its
+	// result is stored as Private before the update, and is null once one finishes.
+	Reserve(ctx context.Context, obj Object, change Change) (private value.Value, err error)
+}
+
 // Releaser is a Driver whose objects can give up a Claim and live on until their
 // successor is ready. Any other holder is deleted to free its claim. If the
 // object is wanted after all, it gets an Update of the claim's property.
