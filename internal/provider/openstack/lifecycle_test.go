@@ -42,6 +42,7 @@ const (
 	onStub         // nor has the lab it, so a test of its own runs it against a stub
 )
 
+// fixture is an object of a type, or where anneal has none, a path and the body to post there.
 type fixture struct{ typ, name, properties string }
 
 type stage struct {
@@ -55,7 +56,11 @@ type stage struct {
 
 func (w *world) provide(fixtures ...fixture) {
 	for _, f := range fixtures {
-		w.add(f.typ, f.name, f.properties)
+		if strings.Contains(f.typ, "/") {
+			w.stranger(f.name, f.typ, f.properties)
+		} else {
+			w.add(f.typ, f.name, f.properties)
+		}
 	}
 }
 

@@ -58,7 +58,7 @@ func (c Collection) Status(object value.Value) string { return object.Get(c.Serv
 
 // Meter returns the quota that the objects count against.
 func (c Collection) Meter() resource.Meter {
-	return resource.Meter{Service: c.Service.Name, Unit: c.Noun + "s"}
+	return resource.Meter{Service: c.Service.Name, Unit: strings.Replace(c.Noun+"s", "policys", "policies", 1)}
 }
 
 func (c Collection) path(below ...string) []string {
