@@ -121,7 +121,7 @@ func (b *builder) pairs(from *yaml.Node) []Pair {
 	written := map[string]Pos{}
 	for entry := range slices.Chunk(from.Content, 2) {
 		key, item := b.node(entry[0]), b.node(entry[1])
-		pair := Pair{keyText(key.Scalar), b.pos(entry[0]), item}
+		pair := Pair{value.Key(key.Scalar), b.pos(entry[0]), item}
 		switch first, repeated := written[pair.Key]; {
 		case b.stopped:
 			return nil
@@ -166,12 +166,4 @@ func lastWins(pairs []Pair) []Pair {
 		places[pair.Key], unique = len(unique), append(unique, pair)
 	}
 	return unique
-}
-
-// keyText spells a key as JSON does, which is how clients send it: on is "true".
-func keyText(key value.Value) string {
-	if key.Kind() == value.KindString {
-		return key.Str()
-	}
-	return value.PythonJSON(key, false)
 }

@@ -19,7 +19,20 @@ func Text(v Value) string {
 	if v.kind == KindString {
 		return v.Str()
 	}
+	return Repr(v)
+}
+
+// Repr returns what Python's repr gives for v.
+func Repr(v Value) string {
 	return string(notation{comma: ", ", colon: ": ", leaf: pythonLeaf}.append(nil, v))
+}
+
+// Key spells v as the key of a JSON map, which is how clients send it: on is "true".
+func Key(v Value) string {
+	if v.kind == KindString {
+		return v.Str()
+	}
+	return PythonJSON(v, false)
 }
 
 // PythonJSON returns what Python's json.dumps gives for v.

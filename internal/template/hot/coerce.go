@@ -58,7 +58,7 @@ func toNumber(v value.Value) (value.Value, error) {
 	if v.IsNumber() || v.Kind() == value.KindBool { // to Python, True is a number
 		return v, nil
 	}
-	if n, ok := parseNumber(v.Str()); ok {
+	if n, ok := value.ParseNumber(v.Str()); ok {
 		return n, nil
 	}
 	return value.Null, fmt.Errorf("%s is not a number", v)

@@ -43,7 +43,7 @@ func mapReplace(args value.Value) (value.Value, error) {
 		if renamed := keys.Get(key); renamed.IsUnknown() {
 			return unknownFrom(args), nil
 		} else if !renamed.IsNull() {
-			name := jsonKey(renamed)
+			name := value.Key(renamed)
 			if name != key && input.Has(name) || taken[name] {
 				return value.Null, mistakef("give each key its own name", "the new key %s is already in the map", renamed.SecretIf(input.IsSecret()))
 			}
@@ -69,14 +69,6 @@ func replaceValue(item, values value.Value) value.Value {
 		return values.Get(item.Str()).SecretIf(item.IsSecret())
 	}
 	return item
-}
-
-// jsonKey spells a value as the key of a map.
-func jsonKey(v value.Value) string {
-	if v.Kind() == value.KindString {
-		return v.Str()
-	}
-	return value.PythonJSON(v, false)
 }
 
 func listConcat(args value.Value) (value.Value, error) {

@@ -52,7 +52,7 @@ func init() {
 		{"list_concat_unique", pike, "", withAny("[LIST, ...]", listConcatUnique)},
 		{"contains", pike, "", contains},
 		{"if", newton, "", compileIf},
-		{"yaql", newton, "", refused("compute the value with other functions, or pass it as a parameter")},
+		{"yaql", newton, "", compileYAQL},
 
 		{"Ref", icehouse, juno, asking((*document).ref)},
 		{"Fn::Select", icehouse, liberty, withList("[INDEX, COLLECTION]", 2, 2, fnSelect)},
@@ -71,7 +71,7 @@ func init() {
 		{"and", newton, "", connective(false)},
 		{"or", newton, "", connective(true)},
 		{"contains", pike, "", contains},
-		{"yaql", pike, "", refused("write the condition with equals, contains, not, and, or")},
+		{"yaql", pike, "", compileYAQL},
 	}
 }
 

@@ -52,6 +52,9 @@ func TestFunctionsGiveHeatsValues(t *testing.T) {
 		`{repeat: {for_each: {A: [B], B: [c]}, template: A}}`:                             `["c"]`,
 		`{repeat: {for_each: {A: [a], B: ~}, template: A}}`:                               `[]`,
 
+		`{yaql: {expression: $.data.list.len(), data: {get_param: data}}}`:        `2`,
+		`{if: [{yaql: {expression: not $.data, data: {get_param: flag}}}, a, b]}`: `"b"`,
+
 		`{map_merge: [{a: {x: 1}, b: 1}, ~, {a: {y: 2}}]}`:                `{"a": {"y": 2}, "b": 1}`,
 		`{map_replace: [{a: x, b: [x]}, {keys: {a: c}, values: {x: 1}}]}`: `{"c": 1, "b": ["x"]}`,
 		`{filter: [[1, ~], [true, 1.0, "1", ~]]}`:                         `["1"]`,
@@ -179,7 +182,11 @@ func TestAMistakenCallIsReportedOnce(t *testing.T) {
 		{"wallaby", `{map_replace: [{a: 1, b: 2}, {keys: {a: b}}]}`, "already in the map"},
 		{"wallaby", `{if: [{get_attr: [a, x]}, 1, 2]}`, "not allowed in a condition"},
 		{"wallaby", `{if: [{and: [true]}, 1, 2]}`, "too few arguments"},
-		{"wallaby", `{if: [false, {yaql: {expression: $}}, 2]}`, "yaql: this function is not supported"},
+		{"wallaby", `{if: [false, {yaql: {expression: now()}}, 2]}`, "yaql: the function now is not supported"},
+		{"wallaby", `{yaql: {expression: $.data +, data: {get_param: later}}}`, "ends too soon"},
+		{"wallaby", `{yaql: {expression: $, date: 1}}`, `did you mean "data"?`},
+		{"wallaby", `{yaql: {expression: {list_join: ["", [now, ()]]}}}`, "the function now is not supported"},
+		{"ocata", `{if: [{yaql: {expression: "true"}}, 1, 2]}`, "not allowed in a condition"},
 		{"wallaby", `{resource_facade: metadata}`, "not nested"},
 		{"wallaby", `{Ref: a}`, "Ref: removed in version 2014-10-16"},
 		{"rocky", `{if: [true, 1]}`, "2021-04-16 or later"},

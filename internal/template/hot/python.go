@@ -2,10 +2,7 @@ package hot
 
 import (
 	"math"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"anneal/internal/value"
 )
@@ -13,30 +10,11 @@ import (
 // Heat's functions are thin layers over Python, so its rules for numbers,
 // indexes and equality are part of the language.
 
-const digits = `\d+(_\d+)*`
-
-var (
-	integerText = regexp.MustCompile(`^[-+]?` + digits + `$`)
-	floatText   = regexp.MustCompile(`(?i)^[-+]?(inf|infinity|(` + digits + `(\.(` + digits + `)?)?|\.` + digits + `)(e[-+]?` + digits + `)?)$|^nan$`)
-)
-
-// parseNumber reads text as int does, or failing that as float does.
-func parseNumber(text string) (value.Value, bool) {
-	text = strings.TrimSpace(text)
-	bare := strings.ReplaceAll(text, "_", "")
-	if integerText.MatchString(text) {
-		n, err := strconv.ParseInt(bare, 10, 64)
-		return value.Int(n), err == nil
-	}
-	f, _ := strconv.ParseFloat(bare, 64) // out of range gives an infinity, as in Python
-	return value.Float(f), floatText.MatchString(text)
-}
-
 // toInt converts as int does.
 func toInt(v value.Value) (int, bool) {
 	switch v.Kind() {
 	case value.KindString:
-		n, ok := parseNumber(v.Str())
+		n, ok := value.ParseNumber(v.Str())
 		return int(n.Int()), ok && n.Kind() == value.KindInt
 	case value.KindBool:
 		return int(numeric(v).Int()), true
