@@ -76,7 +76,7 @@ func (s *scope) arrange(written value.Value) resource.Layout {
 	n.step.inputs = g.Schema().WithDefaults(n.step.properties)
 
 	roster := g.roster
-	roster.Inputs, roster.UpdatePolicy = g.Schema().WithDefaults(properties), n.facade.UpdatePolicy
+	roster.Inputs, roster.UpdatePolicy = s.embed(g.Schema().WithDefaults(properties)), n.facade.UpdatePolicy
 	layout, problems := g.Arrange(roster)
 	s.reportProblems(problems)
 	return layout

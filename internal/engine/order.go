@@ -14,7 +14,7 @@ import (
 func (t *tree) order() {
 	byType, keeper := map[string][]*node{}, map[*record]*node{}
 	for _, n := range t.nodes {
-		n.start = t.graph.Add(string(n.address), func(ctx context.Context) error { return t.applyNode(ctx, n) })
+		n.start = t.graph.Add(string(n.address), func(ctx context.Context) error { return t.applyInTime(ctx, n) })
 		n.end = n.start
 		switch n.form {
 		case state.Plain:

@@ -39,6 +39,7 @@ func (t *tree) bindTop(s *scope) {
 // properties. It returns the values that may never change.
 func (s *scope) bindNested(properties value.Value) (immutable value.Value) {
 	n, declared := s.node, s.node.inner.template.Parameters
+	properties = s.unwrap(properties)
 	if !properties.IsNull() && !properties.IsUnknown() && properties.Kind() != value.KindMap {
 		s.Report(source.Errorf(n.decl.Pos, "properties must be a map, not %s", properties.Kind()))
 		properties = value.Unknown()
@@ -50,7 +51,7 @@ func (s *scope) bindNested(properties value.Value) (immutable value.Value) {
 		v := value.Unknown()
 		switch {
 		case properties.Has(p.Name) || properties.IsUnknown():
-			v = s.convert(p, properties.Get(p.Name), n.locate(p.Name), true)
+			v = s.convert(p, properties.Get(p.Name), n.locateParameter(p.Name), n.wrapping == nil)
 		case !p.Default.IsNull():
 			v = s.convert(p, p.Default, cmp.Or(p.DefaultAt, p.Pos), false)
 		default:
@@ -63,12 +64,12 @@ func (s *scope) bindNested(properties value.Value) (immutable value.Value) {
 		}
 		immutable = immutable.With(p.Name, v)
 		if stored := n.step.object; stored.Phase == state.Ready && stored.Properties.Has(p.Name) {
-			s.holdImmutable(p, stored.Properties.Get(p.Name), v, n.locate(p.Name))
+			s.holdImmutable(p, stored.Properties.Get(p.Name), v, n.locateParameter(p.Name))
 		}
 	}
 	for key := range properties.All() {
 		if !slices.Contains(names, key) {
-			s.Report(source.Errorf(n.locate(key), "%s has no parameter %q", n.decl.Type, key).WithHint(source.Suggest(key, names)))
+			s.Report(source.Errorf(n.locateParameter(key), "%s has no parameter %q", n.decl.Type, key).WithHint(source.Suggest(key, names)))
 		}
 	}
 	return immutable

@@ -62,6 +62,7 @@ type node struct {
 	typ      resource.Type // nil for a nested stack
 	inner    *frame        // of a nested stack or group
 	group    *grouping
+	wrapping *wrapping
 
 	visited   bool
 	absent    bool // its condition is false
@@ -229,6 +230,9 @@ func (t *tree) implement(s *scope) bool {
 		if _, isGroup := n.typ.(resource.Group); isGroup {
 			form, nested = state.Group, n.frame.template
 		}
+	}
+	if wrapper, wraps := t.Catalog.Type(implementation.Type).(resource.Wrapper); wraps {
+		n.typeName, nested = implementation.Type, n.wrap(wrapper, nested)
 	}
 	if form != state.Plain {
 		if n.frame.depth == template.MaxDepth {

@@ -10,7 +10,7 @@ import (
 	"anneal/internal/value"
 )
 
-// Type is a resource type. Every Type is also a Driver, a Local or a Group.
+// Type is a resource type. Every Type is also a Driver, a Local, a Group or a Wrapper.
 // Its methods are called from many goroutines.
 type Type interface {
 	Schema() *Schema

@@ -38,7 +38,8 @@ type Language interface {
 	Attribute(inner Scope, path []value.Value) (value.Value, error)
 }
 
-// Implementation is either a nested template or the name of a provider's type.
+// Implementation is a nested template or the name of a provider's type. It is
+// both for a type that wraps a template.
 type Implementation struct {
 	Type   string
 	Nested *Template

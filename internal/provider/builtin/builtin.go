@@ -15,6 +15,7 @@ func Register(catalog *resource.Catalog) {
 	catalog.Add(none{}, plainValue{}, randomString{}, resourceGroup{}, autoScalingGroup{}, scalingPolicy{}, alarm{})
 	catalog.Add(&softwareConfig, &structuredConfig, &cloudConfig, &multipartMime, &softwareComponent)
 	catalog.Add(waitHandle{}, urlHandle{}, waitCondition{}, delay{}, testResource{})
+	catalog.Add(chain{}, instanceGroup{}, &launchConfiguration, stack{})
 	for _, kind := range []*deployment{&softwareDeployment, &structuredDeployment} {
 		catalog.Add(kind, groupOf(kind))
 	}

@@ -13,6 +13,7 @@ import (
 	"net/mail"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -42,6 +43,16 @@ var multipartMime = config{render: asText(renderMultipart), schema: resource.Sch
 		groupProperty,
 	},
 	Attributes: []resource.Attribute{{Name: "config", Doc: "The message."}, showConfig},
+	Validate: checkParts(func(written value.Value) error {
+		_, err := partsOf(written)
+		return err
+	}),
+	Warn: checkParts(func(written value.Value) error {
+		if parts, err := partsOf(written); err == nil && len(parts) == 0 && written.Get("config").Str() != "" {
+			return errors.New("this part's type is multipart, but its config has no MIME parts, so nothing of it is sent")
+		}
+		return nil
+	}),
 	Embed: func(inputs value.Value, content func(value.Value) value.Value) value.Value {
 		if !inputs.Has("parts") {
 			return inputs
@@ -66,23 +77,40 @@ func fitsHeader(text value.Value) error {
 type mimePart struct{ subtype, filename, body string }
 
 func renderMultipart(inputs value.Value) (string, error) {
-	var parts []mimePart
-	for i, part := range inputs.Get("parts").Items() {
-		content, filename := part.Get("config"), part.Get("filename").Str()
-		switch {
-		case content.Kind() == value.KindMap || content.Kind() == value.KindList:
-			return "", fmt.Errorf("part %d is a structured configuration, and only text can be a part", i)
-		case part.Get("type").Str() == "multipart":
-			inner, err := splitMessage(content.Str())
-			if err != nil {
-				return "", fmt.Errorf("part %d is not a sound MIME message: %w", i, err)
-			}
-			parts = append(parts, inner...)
-		default:
-			parts = append(parts, mimePart{cmp.Or(part.Get("subtype").Str(), stem(filename), "plain"), filename, content.Str()})
+	var all []mimePart
+	for _, written := range inputs.Get("parts").Items() {
+		parts, err := partsOf(written)
+		if err != nil {
+			return "", err
 		}
+		all = append(all, parts...)
 	}
-	return joinMessage(parts), nil
+	return joinMessage(all), nil
+}
+
+// partsOf returns what one item of parts puts in the message.
+func partsOf(written value.Value) ([]mimePart, error) {
+	content, filename := written.Get("config"), written.Get("filename").Str()
+	switch {
+	case content.Kind() == value.KindMap || content.Kind() == value.KindList:
+		return nil, errors.New("only a configuration that is text can be a part")
+	case written.Get("type").Str() == "multipart":
+		return splitMessage(content.Str())
+	default:
+		return []mimePart{{cmp.Or(written.Get("subtype").Str(), stem(filename), "plain"), filename, content.Str()}}, nil
+	}
+}
+
+// checkParts gathers what check has to say of each item of parts.
+func checkParts(check func(written value.Value) error) func(value.Value) []resource.Problem {
+	return func(inputs value.Value) (problems []resource.Problem) {
+		for i, written := range inputs.Get("parts").Items() {
+			if err := check(written); err != nil {
+				problems = append(problems, resource.Problem{Path: []string{"parts", strconv.Itoa(i)}, Message: err.Error()})
+			}
+		}
+		return problems
+	}
 }
 
 // stem is a filename less its extension. Leading dots start none.
@@ -150,7 +178,7 @@ func splitMessage(text string) ([]mimePart, error) {
 			return parts, nil
 		}
 		if err != nil {
-			return nil, errors.New("a boundary or a part's header is malformed")
+			return nil, errors.New("this MIME message has a malformed boundary or header")
 		}
 		part, err := readPart(next)
 		if err != nil {
@@ -173,9 +201,9 @@ func readPart(part *multipart.Part) (mimePart, error) {
 	major, subtype, _ := strings.Cut(kind, "/")
 	switch {
 	case err != nil:
-		return mimePart{}, errors.New("a part is cut short or badly encoded")
+		return mimePart{}, errors.New("this MIME message has a part that is cut short or badly encoded")
 	case major == "multipart":
-		return mimePart{}, errors.New("a part has parts of its own")
+		return mimePart{}, errors.New("this MIME message has a part with parts of its own")
 	}
 	return mimePart{cmp.Or(subtype, "plain"), disposition["filename"], string(text)}, fitsHeader(value.String(disposition["filename"]))
 }

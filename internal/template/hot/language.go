@@ -11,8 +11,8 @@ import (
 func (n *nesting) Implement(resource, typeName string) (template.Implementation, error) {
 	u := use{resource, typeName}
 	inner, loaded := n.nested[u]
+	m, err := n.resolve(u)
 	if !loaded {
-		m, err := n.resolve(u)
 		if err != nil || m.path == "" {
 			return template.Implementation{Type: m.typeName}, err
 		}
@@ -25,7 +25,7 @@ func (n *nesting) Implement(resource, typeName string) (template.Implementation,
 	if inner == nil { // Compile has said what is wrong with it
 		return template.Implementation{Type: brokenType}, nil
 	}
-	return template.Implementation{Nested: inner.template}, nil
+	return template.Implementation{Type: m.typeName, Nested: inner.template}, nil
 }
 
 func (n *nesting) Reference(inner template.Scope) value.Value {

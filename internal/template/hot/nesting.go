@@ -7,7 +7,6 @@ import (
 
 	"anneal/internal/source"
 	"anneal/internal/template"
-	"anneal/internal/value"
 )
 
 // maxNestings bounds the pairs of a file and a registry, which entries that use
@@ -22,6 +21,7 @@ type nesting struct {
 	types    map[string]string       // each resource's own, as written
 	nested   map[use]*nesting        // nil for a file that is broken
 	loaded   map[nestingKey]*nesting // the same, by what a use resolves to
+	chains   map[string][]chain      // by the parameter that lists their types
 }
 
 // use is a type name written in a resource: its own type, or its members'.
@@ -31,7 +31,10 @@ type nestingKey struct{ path, registry string }
 
 // nest returns a document's nesting, with all the templates that it may nest.
 func (c *compiler) nest(doc *document, r registry) *nesting {
-	n := &nesting{document: doc, registry: r, types: map[string]string{}, nested: map[use]*nesting{}, loaded: map[nestingKey]*nesting{}}
+	n := &nesting{
+		document: doc, registry: r, types: map[string]string{},
+		nested: map[use]*nesting{}, loaded: map[nestingKey]*nesting{}, chains: map[string][]chain{},
+	}
 	n.template = &template.Template{
 		Description: prose(doc.root.Get("description")),
 		Parameters:  doc.parameters, Resources: doc.resources, Outputs: doc.outputs,
@@ -46,10 +49,7 @@ func (c *compiler) nest(doc *document, r registry) *nesting {
 			c.report(template.Diagnose(resource.TypePos, err))
 			n.nested[use{resource.Name, resource.Type}] = nil
 		}
-		for _, member := range n.memberTypes(doc.root.Get("resources").Pairs[i].Value.Get("properties")) {
-			// It may be no type at all. If it is one, Implement gives the error again.
-			_ = c.load(n, use{resource.Name, member.Scalar.Str()}, member.Pos)
-		}
+		c.loadMembers(n, use{resource.Name, resource.Type}, doc.root.Get("resources").Pairs[i].Value.Get("properties"))
 	}
 	return n
 }
@@ -59,6 +59,10 @@ func (c *compiler) load(n *nesting, u use, at source.Pos) error {
 	m, err := n.resolve(u)
 	if err != nil || m.path == "" {
 		return err
+	}
+	if _, parsed := c.parsed[m.path]; m.text != nil && !parsed {
+		root, problems := source.Parse(m.path, []byte(m.text.Scalar.Str()))
+		c.parsed[m.path] = parsedFile{root: root, problems: problems}
 	}
 	key := nestingKey{m.path, m.registry.identity()}
 	inner, done := c.nestings[key]
@@ -83,11 +87,13 @@ func (c *compiler) nestedDocument(path string, namedAt source.Pos) *document {
 	return c.documents[path]
 }
 
-// meaning is a provider's type, or a file and the registry inside it.
+// meaning is a provider's type, or a file and the registry inside it, or for a
+// type that wraps a template both.
 type meaning struct {
 	typeName, path string
 	registry       registry
-	namedAt        source.Pos // if the registry names the file
+	namedAt        source.Pos   // if the registry names the file
+	text           *source.Node // if the template is no file, but written out
 }
 
 func (n *nesting) resolve(u use) (meaning, error) {
@@ -104,48 +110,14 @@ func (n *nesting) resolve(u use) (meaning, error) {
 		return meaning{path: path, registry: r.inside(name, nil)}, err
 	}
 	typeName, file, err := r.resolve(name, u.typeName)
+	if file == nil && typeName == stackType {
+		path, text, err := n.stackTemplate(u.resource)
+		return meaning{typeName: typeName, path: path, text: text, registry: r.inside(name, nil)}, err
+	}
 	if file == nil {
 		return meaning{typeName: typeName}, err
 	}
 	return meaning{path: file.target, registry: r.inside(name, file), namedAt: file.pos}, nil
-}
-
-// memberTypes returns the type names that a group with these properties may ask
-// for. If its members' type is computed, that is any in the file or the registry.
-func (n *nesting) memberTypes(properties *source.Node) []*source.Node {
-	types, computed := writtenTypes(properties)
-	if !computed {
-		return types
-	}
-	elsewhere, _ := writtenTypes(n.root.Get("parameters"))
-	for _, m := range n.registry.entries {
-		elsewhere = append(elsewhere, &source.Node{Pos: m.pos, Scalar: value.String(m.name)})
-	}
-	return append(types, elsewhere...)
-}
-
-// writtenTypes finds each "type: NAME" in plain data, as Heat's client does, and
-// reports whether a group's definition of its members lacks one.
-func writtenTypes(node *source.Node) (types []*source.Node, computed bool) {
-	var walk func(*source.Node)
-	walk = func(node *source.Node) {
-		for _, item := range node.Items {
-			walk(item)
-		}
-		for _, pair := range node.Pairs {
-			switch {
-			case pair.Key == "type" && pair.Value.Kind == value.KindString:
-				types = append(types, pair.Value)
-			case pair.Key == "resource_def" || pair.Key == "resource":
-				computed = computed || pair.Value.Kind == value.KindMap && pair.Value.Get("type").Value().Str() == ""
-			}
-			walk(pair.Value)
-		}
-	}
-	if node != nil {
-		walk(node)
-	}
-	return types, computed
 }
 
 // checkDepth refuses nesting that is certain to go too deep, and cuts it off.
