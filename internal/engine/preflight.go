@@ -65,14 +65,21 @@ func (n *node) vet(ctx context.Context, found *findings) {
 	unchecked := func(err error) {
 		found.add(source.Warnf(source.Pos{}, "cannot check in advance what the cloud offers: %v", redact(err, n.step.inputs)))
 	}
-	if vetter, ok := n.typ.(resource.Vetter); ok {
-		problems, err := vetter.Vet(ctx, n.step.inputs)
+	report := func(problems []resource.Problem, err error) {
 		if err != nil {
 			unchecked(err)
 		}
 		for _, problem := range problems {
 			found.add(source.Errorf(n.locate(problem.Path...), "%s", problem.Message).WithHint(problem.Hint))
 		}
+	}
+	if vetter, ok := n.typ.(resource.Vetter); ok {
+		report(vetter.Vet(ctx, n.step.inputs))
+	}
+	if vetter, ok := n.typ.(resource.ChangeVetter); ok && n.step.keep != nil {
+		object := n.step.object.Object
+		object.Inputs = n.step.inputs
+		report(vetter.VetChange(ctx, object, resource.Change{Properties: n.step.changed, Before: n.step.before}))
 	}
 	if setter := n.zoneSetter(); setter != nil && n.step.keep == nil && !setter.ownZones().HasUnknown() {
 		_, err := n.allowedZones(ctx)

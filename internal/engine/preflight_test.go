@@ -1,6 +1,11 @@
 package engine_test
 
-import "testing"
+import (
+	"context"
+	"testing"
+
+	"anneal/internal/resource"
+)
 
 func TestQuotaMustCoverExactlyThePeak(t *testing.T) {
 	const rolling = "rolling_update: {max_batch_size: 2}"
@@ -45,6 +50,21 @@ func TestQuotaThatIsIgnoredOrUnreadableOnlyWarns(t *testing.T) {
 func TestWhatTheCloudLacksIsRefusedBeforeAnyWrite(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.upFails(resources(aThing("a", ""), aThing("b", "colour: ultraviolet")), "stack.yaml:4:49: error: this cloud lacks the extension")
+		w.expectWrites()
+	})
+}
+
+func (d *driver) VetChange(_ context.Context, obj resource.Object, change resource.Change) ([]resource.Problem, error) {
+	if change.Before.Get("colour").Str() == "indelible" && obj.ID != "" {
+		return []resource.Problem{{Path: change.Properties, Message: "it cannot turn " + obj.Inputs.Get("colour").Str()}}, nil
+	}
+	return nil, nil
+}
+
+func TestAnUpdateThatCannotBeMadeIsRefusedBeforeAnyWrite(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.up(resources(aThing("a", "colour: indelible")))
+		w.upFails(resources(aThing("a", "colour: red"), aThing("b", "")), "stack.yaml:3:49: error: it cannot turn red")
 		w.expectWrites()
 	})
 }

@@ -17,6 +17,12 @@ type Vetter interface {
 	Vet(ctx context.Context, inputs value.Value) ([]Problem, error)
 }
 
+// ChangeVetter is a Driver whose objects cannot take every update, as a volume
+// cannot shrink. It is asked with what Update would be given.
+type ChangeVetter interface {
+	VetChange(ctx context.Context, obj Object, change Change) ([]Problem, error)
+}
+
 // Meter names something that a quota bounds.
 type Meter struct {
 	Service string // a key of Catalog.Quotas
