@@ -25,19 +25,23 @@ func (c *config) Schema() *resource.Schema { return &c.schema }
 
 func (c *config) Prepare(_ context.Context, obj resource.Object) (value.Value, error) {
 	content, err := c.render(obj.Inputs)
-	return content.SecretIf(obj.Inputs.HasSecret() && content.Kind() == value.KindString), err
+	return content.AsSecret(), err // sealed, since a parameter in it may be hidden later
 }
 
 func (c *config) Attributes(obj resource.Object, _ resource.Place) value.Value {
-	content := obj.Private
-	if content.IsUnknown() {
-		if planned, err := c.render(obj.Inputs); err == nil { // else Prepare will say why
-			content = planned
-		}
+	content, err := c.render(obj.Inputs)
+	switch stored := obj.Private; {
+	case !stored.IsUnknown() && !value.Equal(stored, content):
+		content = stored.Reveal().SecretIf(obj.Inputs.HasSecret())
+	case err != nil: // Prepare will say why
+		content = value.Unknown()
 	}
-	// What was stored may have been made of a parameter that is hidden only now.
-	content = content.SecretIf(obj.Inputs.HasSecret() && !content.HasSecret())
-	return value.Null.With(c.schema.Content, content).With(resource.Show, obj.Inputs.With(c.schema.Content, content))
+	id, name := value.String(obj.ID), value.String(obj.Name)
+	if obj.ID == "" {
+		id, name = value.Unknown(), value.Unknown()
+	}
+	show := obj.Inputs.With("id", id).With("name", name).With(c.schema.Content, content)
+	return value.Null.With(c.schema.Content, content).With(resource.Show, show)
 }
 
 // given renders a property as it is.
@@ -49,13 +53,13 @@ func given(property string) func(value.Value) (value.Value, error) {
 func asText(write func(inputs value.Value) (string, error)) func(value.Value) (value.Value, error) {
 	return func(inputs value.Value) (value.Value, error) {
 		if inputs.HasUnknown() {
-			return value.Unknown(), nil
+			return value.Unknown().SecretIf(inputs.HasSecret()), nil
 		}
 		text, err := write(inputs)
 		if len(text) > value.MaxSize {
 			return value.Null, fmt.Errorf("the configuration is over the limit of %d MiB for a value", value.MaxSize>>20)
 		}
-		return value.String(text), err
+		return value.String(text).SecretIf(inputs.HasSecret()), err
 	}
 }
 
@@ -77,7 +81,7 @@ var (
 			),
 		},
 	}
-	showConfig = resource.Attribute{Name: resource.Show, Doc: "Its properties and its content."}
+	showConfig = resource.Attribute{Name: resource.Show, Doc: "Its id, name, properties and content."}
 )
 
 // configPort declares an input or an output of a configuration.

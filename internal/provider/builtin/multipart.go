@@ -196,14 +196,16 @@ func readPart(part *multipart.Part) (mimePart, error) {
 		body = base64.NewDecoder(base64.StdEncoding, part)
 	}
 	text, err := io.ReadAll(body)
-	kind, _, _ := mime.ParseMediaType(part.Header.Get("Content-Type")) // one that is malformed counts as text/plain
+	kind, _, _ := strings.Cut(strings.ToLower(part.Header.Get("Content-Type")), ";") // one made of a filename may not parse
 	_, disposition, _ := mime.ParseMediaType(part.Header.Get("Content-Disposition"))
-	major, subtype, _ := strings.Cut(kind, "/")
+	major, subtype, _ := strings.Cut(strings.TrimSpace(kind), "/")
 	switch {
 	case err != nil:
 		return mimePart{}, errors.New("this MIME message has a part that is cut short or badly encoded")
 	case major == "multipart":
 		return mimePart{}, errors.New("this MIME message has a part with parts of its own")
+	case subtype == "" || strings.Contains(subtype, "/"):
+		subtype = "plain"
 	}
-	return mimePart{cmp.Or(subtype, "plain"), disposition["filename"], string(text)}, fitsHeader(value.String(disposition["filename"]))
+	return mimePart{subtype, disposition["filename"], string(text)}, fitsHeader(value.String(disposition["filename"]))
 }

@@ -163,6 +163,8 @@ func (n *nesting) stackTemplate(resource string) (path string, text *source.Node
 	switch file := given.Get("get_file"); {
 	case given == nil:
 		return "", nil, mistakef("", `%s needs property "template"`, stackType)
+	case namesTemplate(given.Scalar.Str()) && !strings.Contains(given.Scalar.Str(), "\n"):
+		return "", nil, mistakef("write template: {get_file: "+given.Scalar.Str()+"}", "%s takes a template's text, not its name", stackType)
 	case given.Kind == value.KindString:
 		return n.path + "#" + resource, given, nil
 	case file != nil && file.Kind == value.KindString:
