@@ -26,6 +26,9 @@ func (c *Cloud) serveGlance() {
 		}
 		return replyOK(image)
 	})
+	c.handle(s, http.MethodGet, "/v2/info/import", func(*request) (reply, error) {
+		return replyOK(object{"import-methods": object{"description": "Import methods available.", "type": "array", "value": none}})
+	})
 	c.handleRest(s)
 }
 

@@ -62,8 +62,11 @@ func doctorServices(w io.Writer, services []openstack.Service) {
 		}
 		return []string{s.Name, status, s.URL, origin, versionsOf(s)}
 	})
+	if slices.ContainsFunc(services, func(s openstack.Service) bool { return s.URL == "" }) {
+		fmt.Fprintln(w, "  "+faint.Render("If the cloud has a missing one, give its URL in clouds.yaml, as with dns_endpoint_override."))
+	}
 	for _, s := range services {
-		if s.Error != "" {
+		if s.Error != "" && s.URL != "" { // why one is missing is told with what that rules out
 			fmt.Fprintln(w, "  "+bad.Render(oneLine(s.Error)))
 		}
 	}

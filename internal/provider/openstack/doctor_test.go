@@ -45,7 +45,8 @@ func TestDoctorRulesNothingOutOnASilentCloud(t *testing.T) {
 		w.must(err)
 		start := time.Now()
 		report := cloud.Examine(w.ctx)
-		if slices.ContainsFunc(report.Services, func(s Service) bool { return s.Answers }) || len(report.Limitations) > 0 || len(report.Unread) == 0 {
+		guessed := slices.ContainsFunc(report.Limitations, func(l Limitation) bool { return !strings.HasPrefix(l.Reason, "the catalog has no") })
+		if slices.ContainsFunc(report.Services, func(s Service) bool { return s.Answers }) || guessed || len(report.Unread) == 0 {
 			w.Errorf("it reports %+v", report)
 		}
 		if waited := time.Since(start); waited > 30*time.Second {

@@ -89,6 +89,7 @@ func TestCloud(t *testing.T) {
 	w.lookUp("t1", "nova.flavor", "t1")
 	w.lookUp("tiny", "nova.flavor", "m1.tiny")
 	w.provide(routedNetwork...)
+	w.serveDisk()
 
 	tests := maps.Clone(stories)
 	for _, s := range scenarios {

@@ -15,9 +15,12 @@ import (
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/cinder"
+	"anneal/internal/provider/openstack/designate"
+	"anneal/internal/provider/openstack/glance"
 	"anneal/internal/provider/openstack/neutron"
 	"anneal/internal/provider/openstack/nova"
 	"anneal/internal/provider/openstack/octavia"
+	"anneal/internal/provider/openstack/swift"
 	"anneal/internal/resource"
 )
 
@@ -69,7 +72,10 @@ func Register(catalog *resource.Catalog, cloud *Cloud) {
 		session = cloud.session
 	}
 	cinder.Register(catalog, session)
+	designate.Register(catalog, session)
+	glance.Register(catalog, session)
 	neutron.Register(catalog, session)
 	nova.Register(catalog, session)
 	octavia.Register(catalog, session)
+	swift.Register(catalog, session)
 }

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -206,7 +208,9 @@ func (w *world) used() resource.Amounts {
 	amounts := resource.Amounts{}
 	for service, read := range w.catalog.Quotas {
 		quotas, err := read(w.ctx)
-		w.must(err)
+		if _, missing := errors.AsType[*api.LackError](err); !missing {
+			w.must(err)
+		}
 		for unit, quota := range quotas {
 			if quota.Limit >= 0 || quota.Used > 0 {
 				amounts[resource.Meter{Service: service, Unit: unit}] = quota.Used

@@ -3,9 +3,12 @@ package openstack
 import "slices"
 
 var scenarios = slices.Concat(
+	designateScenarios,
+	glanceScenarios,
 	neutronScenarios,
 	novaScenarios,
 	octaviaScenarios,
+	swiftScenarios,
 )
 
 const (

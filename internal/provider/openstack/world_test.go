@@ -319,7 +319,7 @@ func (w *world) read(th *thing) (resource.Observation, bool) {
 
 var services = map[string]*api.Service{
 	"nova": api.Nova, "neutron": api.Neutron, "octavia": api.Octavia,
-	"aodh": api.Aodh, "designate": api.Designate, "glance": api.Glance,
+	"aodh": api.Aodh, "designate": api.Designate, "glance": api.Glance, "swift": api.Swift,
 }
 
 // call makes a request as another client would: call("GET neutron/ports?name=x", "").
@@ -334,6 +334,9 @@ func (w *world) call(request, body string) (value.Value, error) {
 	}
 	if r.Service == api.Nova && method == http.MethodGet {
 		r.Microversion = "2.26"
+	}
+	if r.Service == api.Swift && method == http.MethodGet {
+		return w.swiftHeaders(r.Path...)
 	}
 	reply, err := w.cloud.session.Do(w.ctx, r)
 	if reply.Kind() == value.KindList || idOf(reply) != "" { // nothing is wrapped around it

@@ -62,11 +62,15 @@ func (c Collection) Meter() resource.Meter {
 }
 
 func (c Collection) path(below ...string) []string {
-	path := append(strings.Split(c.Path, "/"), below...)
+	path := append(segmentsOf(c.Path), below...)
 	if c.Parent != nil {
 		return append(c.Parent.path(c.parentID), path...)
 	}
 	return path
+}
+
+func segmentsOf(path string) []string {
+	return strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
 }
 
 // Do sends a request whose path lies below the collection.
@@ -162,7 +166,7 @@ func (c Collection) deleted(object value.Value) bool {
 }
 
 func (c Collection) strangeReply() error {
-	return fmt.Errorf("the reply about %s is not one that %s gives: check its endpoint", c.Path, c.Service.Name)
+	return fmt.Errorf("the reply about %s is not one that %s gives: check its endpoint", cmp.Or(c.Path, c.Noun+"s"), c.Service.Name)
 }
 
 // confirmGone fails unless a 404 was about an object. A wrong endpoint answers

@@ -21,7 +21,7 @@ type Versions struct {
 // from the endpoint itself, less any project id. It follows no link.
 func (s *Session) Discover(ctx context.Context, service *Service) (Versions, error) {
 	endpoint, err := s.Locate(service)
-	if err != nil {
+	if err != nil || service.Version == "" {
 		return Versions{}, err
 	}
 	versioned := strings.TrimSuffix(endpoint.URL, "/"+s.ProjectID)
@@ -65,7 +65,7 @@ func versionsIn(document value.Value, inUse string) (versions Versions) {
 
 // Probe fails unless the service gives a list at its endpoint.
 func (s *Session) Probe(ctx context.Context, service *Service) error {
-	page, err := s.Do(ctx, Request{Service: service, Path: strings.Split(service.Probe, "/"), Query: firstOnly()})
+	page, err := s.Do(ctx, Request{Service: service, Path: segmentsOf(service.Probe), Query: firstOnly()})
 	if err == nil && page.Kind() != value.KindList && !page.Has(path.Base(service.Probe)) {
 		err = Collection{Service: service, Path: service.Probe}.strangeReply()
 	}

@@ -17,7 +17,7 @@ import (
 type Service struct {
 	Name    string // for people
 	Type    string // in the catalog
-	Version string // added to an endpoint that names none
+	Version string // added to an endpoint that names none; with "", the endpoint is taken as it is
 	Status  string // the field that holds an object's state
 	Owner   string // the field that holds its project, if not "project_id"
 
@@ -32,23 +32,26 @@ type Service struct {
 
 	// OnlyFilters is set if a list refuses a query that it does not know. Others are left out.
 	OnlyFilters []string
+	PageLimit   string // asked for where the default page is small
 }
 
 // The services.
 var (
 	Nova    = &Service{Name: "Nova", Type: "compute", Version: "v2.1", Status: "status", Probe: "flavors", ListsOwn: true}
 	Neutron = &Service{Name: "Neutron", Type: "network", Version: "v2.0", Status: "status", FiltersByName: true, FiltersByID: true, Probe: "networks"}
-	Glance  = &Service{Name: "Glance", Type: "image", Version: "v2", Status: "status", Owner: "owner", FiltersByName: true, Probe: "images"}
+	Glance  = &Service{Name: "Glance", Type: "image", Version: "v2", Status: "status", Owner: "owner", FiltersByName: true, Probe: "images", PageLimit: "1000"}
 	Octavia = &Service{Name: "Octavia", Type: "load-balancer", Version: "v2", Status: "provisioning_status", FiltersByName: true, Probe: "lbaas/loadbalancers"}
 	Cinder  = &Service{Name: "Cinder", Type: "block-storage", Version: "v3", Status: "status", FiltersByName: true, Probe: "volumes",
 		OldTypes: []string{"volumev3"}, VersionedAs: "volume", ProjectInPath: true, ListsOwn: true}
 
 	Aodh      = &Service{Name: "Aodh", Type: "alarming", Version: "v2", Probe: "alarms", OnlyFilters: []string{"q.field", "q.op", "q.value"}}
-	Designate = &Service{Name: "Designate", Type: "dns", Version: "v2", Status: "status", FiltersByName: true, Probe: "zones", OnlyFilters: []string{"name", "description"}}
+	Designate = &Service{Name: "Designate", Type: "dns", Version: "v2", Status: "status", FiltersByName: true, Probe: "zones",
+		OnlyFilters: []string{"name", "description"}, PageLimit: "max"}
+	Swift = &Service{Name: "Swift", Type: "object-store"}
 )
 
 // Services lists all that anneal uses, in the order in which they are reported.
-var Services = []*Service{Nova, Neutron, Glance, Octavia, Cinder}
+var Services = []*Service{Nova, Neutron, Glance, Octavia, Cinder, Designate, Swift, Aodh}
 
 // Setting returns what a map by service type holds for the service, under any of its types.
 func (s *Service) Setting(byType map[string]string) string {
@@ -130,7 +133,7 @@ func (e endpoints) locate(service *Service) (Endpoint, error) {
 	if err != nil {
 		return Endpoint{}, &LackError{What: fmt.Sprintf("the endpoint of %s: %v", service.Name, err), Fix: fix}
 	}
-	if !versionSegment.MatchString(path.Base(strings.TrimSuffix(parsed.Path, "/"+e.project))) {
+	if service.Version != "" && !versionSegment.MatchString(path.Base(strings.TrimSuffix(parsed.Path, "/"+e.project))) {
 		found.URL, found.VersionAdded = found.URL+"/"+service.Version, true
 	}
 	if service.ProjectInPath && !strings.HasSuffix(found.URL, "/"+e.project) { // Cinder needs it before Yoga, and takes it since

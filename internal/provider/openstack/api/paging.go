@@ -41,6 +41,8 @@ func (c Collection) pages(ctx context.Context, query url.Values) ([]value.Value,
 	}
 	if c.Many == "" {
 		r.Query.Set("limit", strconv.Itoa(barePage))
+	} else if c.Service.PageLimit != "" {
+		r.Query.Set("limit", c.Service.PageLimit)
 	}
 	if c.Detailed {
 		r.Path = []string{"detail"}

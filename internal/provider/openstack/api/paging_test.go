@@ -34,7 +34,7 @@ func TestABareListIsReadUntilAPageIsShort(t *testing.T) {
 
 func TestDesignatesLinksAreFollowedByMarker(t *testing.T) {
 	c := things(t, Designate, func(r *http.Request) (*http.Response, error) {
-		if r.URL.RawQuery == "marker=a&name=x" {
+		if r.URL.RawQuery == "limit=max&marker=a&name=x" {
 			return answer(200, `{"things": [{"id": "b"}], "links": {}}`)
 		}
 		return answer(200, `{"things": [{"id": "a"}], "links": {"next": "http://127.0.0.1:3/v2/things?marker=a"}}`)

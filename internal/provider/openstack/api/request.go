@@ -57,6 +57,7 @@ func (s *Session) Do(ctx context.Context, r Request) (value.Value, error) {
 func firstOnly() url.Values { return url.Values{"limit": {"1"}} }
 
 type reply struct {
+	status int
 	body   value.Value
 	header http.Header
 }
@@ -162,8 +163,11 @@ func (s *Session) send(ctx context.Context, r Request, target string) (reply, er
 		return reply{}, err
 	}
 	defer response.Body.Close()
-	answer := reply{header: response.Header}
+	answer := reply{status: response.StatusCode, header: response.Header}
 	data, err := io.ReadAll(response.Body)
+	if r.Service == Swift && r.Method == http.MethodGet && answer.status == http.StatusNoContent { // one form of an empty list
+		data = []byte("[]")
+	}
 	// Only a reply with nothing to tell may be empty or plain text.
 	if err == nil && (r.Method == http.MethodGet || strings.HasPrefix(string(data), "{")) {
 		answer.body, err = value.ParseJSON(data)

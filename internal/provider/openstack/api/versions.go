@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
+
+	"anneal/internal/value"
 )
 
 const (
@@ -45,6 +48,7 @@ func (s *Session) Require(ctx context.Context, service *Service, microversion st
 type Need struct {
 	Service                 *Service
 	Extension, Microversion string
+	ImportMethod            string // Glance's
 }
 
 // Offers returns a *LackError if the cloud surely does not meet a need, and any
@@ -59,6 +63,9 @@ func (s *Session) Offers(ctx context.Context, need Need) error {
 		})
 		return err
 	}
+	if need.ImportMethod != "" {
+		return s.imports(ctx, need.ImportMethod)
+	}
 	if need.Extension == "" {
 		return nil
 	}
@@ -69,6 +76,19 @@ func (s *Session) Offers(ctx context.Context, need Need) error {
 	return &LackError{
 		What: fmt.Sprintf("%s's extension %q is needed, which this cloud does not offer", need.Service.Name, need.Extension),
 		Fix:  "do without the feature, or ask the cloud's operator to enable the extension",
+	}
+}
+
+func (s *Session) imports(ctx context.Context, method string) error {
+	methods, err := Recall(ctx, s, "import methods", func(ctx context.Context) (value.Value, error) {
+		return s.Fetch(ctx, Glance, "import-methods", "info", "import")
+	})
+	if err != nil || slices.Contains(methods.Get("value").Strings(), method) {
+		return err
+	}
+	return &LackError{
+		What: fmt.Sprintf("Glance's import method %q is needed, which this cloud does not offer", method),
+		Fix:  "upload the image yourself, or ask the cloud's operator to enable the method",
 	}
 }
 

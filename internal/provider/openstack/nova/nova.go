@@ -1,4 +1,4 @@
-// Package nova holds the compute types, and the lookups of flavors and images.
+// Package nova holds the compute types, and their lookups.
 //
 // It speaks the base version of the API, and asks for a microversion only where
 // a template uses the feature that needs it. It never uses Nova's proxies to
@@ -29,7 +29,6 @@ func Register(catalog *resource.Catalog, session *api.Session) {
 	servers := api.Collection{Session: session, Service: api.Nova, Noun: "server", Path: "servers", One: "server", Many: "servers", Detailed: true}
 	keys := api.Collection{Session: session, Service: api.Nova, Noun: "key pair", Path: "os-keypairs", One: "keypair", Many: "keypairs", IDField: "name"}
 	flavors := api.Collection{Session: session, Service: api.Nova, Noun: "flavor", Path: "flavors", One: "flavor", Many: "flavors"}
-	images := api.Collection{Session: session, Service: api.Glance, Noun: "image", Path: "images", Many: "images"}
 
 	network := neutron.NewClient(session)
 	catalog.Add(
@@ -42,6 +41,5 @@ func Register(catalog *resource.Catalog, session *api.Session) {
 		"nova.server":  servers.Lookup,
 		"nova.keypair": keys.Lookup,
 		"nova.flavor":  flavors.Lookup,
-		"glance.image": images.Lookup,
 	})
 }

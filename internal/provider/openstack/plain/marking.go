@@ -72,12 +72,17 @@ func (InDescription) Query(obj resource.Object, project string) url.Values {
 
 // CheckDescription is the Check of a description that has to share its 255
 // characters with the marker.
-func CheckDescription(v value.Value) error {
-	const most = 255 - 60 - 1
-	if utf8.RuneCountInString(v.Str()) > most {
-		return fmt.Errorf("a description may have %d characters, which leaves room for anneal's marker", most)
+func CheckDescription(v value.Value) error { return DescriptionWithin(255)(v) }
+
+// DescriptionWithin is CheckDescription for a service with another limit.
+func DescriptionWithin(characters int) func(value.Value) error {
+	most := characters - 60 - 1
+	return func(v value.Value) error {
+		if utf8.RuneCountInString(v.Str()) > most {
+			return fmt.Errorf("a description may have %d characters, which leaves room for anneal's marker", most)
+		}
+		return nil
 	}
-	return nil
 }
 
 // InTags puts the marker among the user's tags.
