@@ -21,15 +21,15 @@ type settings map[string]setting
 type setting struct {
 	value       value.Value
 	pos, keyPos source.Pos
+	earlier     *setting // what it merges with
 }
 
 var environmentSections = []string{
 	"parameters", "parameter_defaults", "resource_registry", "parameter_merge_strategies", "encrypted_param_names", "event_sinks",
 }
 
-// readEnvironments merges the files. declared is the top template's parameters,
-// whose types say how values merge.
-func (c *compiler) readEnvironments(paths []string, declared *source.Node) *environment {
+// readEnvironments reads the files in order.
+func (c *compiler) readEnvironments(paths []string) *environment {
 	env := &environment{parameters: settings{}, defaults: settings{}, strategies: map[string]string{}}
 	for _, typed := range paths {
 		path, ok := c.locateTyped(typed, "an environment")
@@ -51,7 +51,7 @@ func (c *compiler) readEnvironments(paths []string, declared *source.Node) *envi
 		}
 		c.items(root.Get("encrypted_param_names"), "encrypted_param_names") // the whole definition is stored sealed
 
-		m := merger{c, env, declared, c.readStrategies(root.Get("parameter_merge_strategies"))}
+		m := merger{c, env, c.readStrategies(root.Get("parameter_merge_strategies"))}
 		m.merge(env.parameters, c.pairs(root.Get("parameters"), "parameters"))
 		m.merge(env.defaults, c.pairs(root.Get("parameter_defaults"), "parameter_defaults"))
 		env.registry = c.readRegistry(env.registry, root.Get("resource_registry"))

@@ -49,6 +49,16 @@ func TestMergeStrategiesJoinValues(t *testing.T) {
 	}
 }
 
+func TestMergeStrategiesReachNestedTemplates(t *testing.T) {
+	inner := mustLoad(t, files{
+		"stack.yaml": header + "resources: {r: {type: inner.yaml}}",
+		"inner.yaml": header + "parameters: {p: {type: json}}",
+		"env.yaml":   "parameter_defaults: {p: {a: 1}}\nparameter_merge_strategies: {p: merge}",
+		"later.yaml": "parameter_defaults: {p: {b: 2}}",
+	}).nested(t, "r", "inner.yaml")
+	wantText(t, shown(inner.Parameter("p")), `{"a": 1, "b": 2}`)
+}
+
 func TestAMistakenEnvironmentIsReportedOnce(t *testing.T) {
 	for environment, want := range map[string]string{
 		"parameter: {}":                      `later.yaml:1:1: error: unknown key "parameter" in the environment`,

@@ -32,7 +32,7 @@ func Compile(definition *template.Definition) (*template.Template, source.Diagno
 		return nil, c.diagnostics
 	}
 	root := c.templateRoot(path, source.Pos{})
-	c.environment = c.readEnvironments(definition.Environments, root.Get("parameters"))
+	c.environment = c.readEnvironments(definition.Environments)
 	if root == nil {
 		return nil, c.diagnostics.Sorted()
 	}

@@ -30,43 +30,59 @@ func (c *compiler) readStrategies(section *source.Node) map[string]string {
 	return strategies
 }
 
-// merger merges one file's values into the environment.
+// merger takes one file's values into the environment.
 type merger struct {
 	*compiler
 	into       *environment
-	declared   *source.Node
 	strategies map[string]string // this file's
 }
 
 func (m merger) merge(into settings, pairs []source.Pair) {
 	for _, pair := range pairs {
-		v := pair.Value.Value()
-		if v.IsNull() {
+		s := setting{value: pair.Value.Value(), pos: pair.Value.Pos, keyPos: pair.KeyPos}
+		if s.value.IsNull() {
 			continue
 		}
-		strategy, err := m.strategy(pair.Key)
-		parameterType := m.declared.Get(pair.Key).Get("type").Value().Str()
-		if old, ok := into[pair.Key]; err == nil && ok && strategy != overwrite && parameterType != "" {
-			v, err = mergeValues(old.value, v, parameterType, strategy == deepMerge)
+		switch old, set := into[pair.Key]; {
+		case !m.settle(pair):
+			s.value = value.Unknown()
+		case set && m.into.strategies[pair.Key] != overwrite:
+			s.earlier = &old
 		}
-		if err != nil {
-			m.report(callSite{name: fmt.Sprintf("cannot merge parameter %q", pair.Key), pos: pair.KeyPos}.diagnose(err))
-			v = value.Unknown()
-		}
-		into[pair.Key] = setting{v, pair.Value.Pos, pair.KeyPos}
+		into[pair.Key] = s
 	}
 }
 
-// strategy is settled by the first file that sets the parameter.
-func (m merger) strategy(name string) (string, error) {
-	settled := m.into.strategies[name]
-	strategy := cmp.Or(m.strategies[name], settled, m.strategies["default"], overwrite)
+// settle fixes a parameter's strategy, which the first file to set it chooses.
+func (m merger) settle(pair source.Pair) bool {
+	settled := m.into.strategies[pair.Key]
+	strategy := cmp.Or(m.strategies[pair.Key], settled, m.strategies["default"], overwrite)
 	if settled != "" && strategy != settled {
-		return "", mistakef("name the strategy in the first file that sets the parameter",
-			"its strategy is %s here, but %s in an earlier environment", strategy, settled)
+		m.cannotMerge(pair.Key, pair.KeyPos, mistakef("name the strategy in the first file that sets the parameter",
+			"its strategy is %s here, but %s in an earlier environment", strategy, settled))
+		return false
 	}
-	m.into.strategies[name] = strategy
-	return strategy, nil
+	m.into.strategies[pair.Key] = strategy
+	return true
+}
+
+// merged joins a setting to the earlier ones. How depends on the parameter's type,
+// so it waits for a template, top or nested, that declares one.
+func (c *compiler) merged(s setting, declared source.Pair) value.Value {
+	if s.earlier == nil {
+		return s.value
+	}
+	parameterType := declared.Value.Get("type").Value().Str()
+	v, err := mergeValues(c.merged(*s.earlier, declared), s.value, parameterType, c.environment.strategies[declared.Key] == deepMerge)
+	if err != nil {
+		c.cannotMerge(declared.Key, s.keyPos, err)
+		return value.Unknown()
+	}
+	return v
+}
+
+func (c *compiler) cannotMerge(name string, at source.Pos, err error) {
+	c.report(callSite{name: fmt.Sprintf("cannot merge parameter %q", name), pos: at}.diagnose(err))
 }
 
 func mergeValues(old, next value.Value, parameterType string, deep bool) (value.Value, error) {

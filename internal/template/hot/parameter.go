@@ -27,7 +27,7 @@ func (d *builder) parameter(pair source.Pair, given settings) *template.Paramete
 	p := &template.Parameter{
 		Name: pair.Key, Description: prose(node.Get("description")), Pos: pair.KeyPos,
 		Hidden: !node.Get("hidden").Value().IsZero(), Immutable: !node.Get("immutable").Value().IsZero(),
-		Given: given[pair.Key].value, GivenAt: given[pair.Key].pos,
+		Given: d.merged(given[pair.Key], pair), GivenAt: given[pair.Key].pos,
 	}
 	s, ok := d.schema(pair, p)
 	if !ok {
@@ -43,7 +43,7 @@ func (d *builder) parameter(pair source.Pair, given settings) *template.Paramete
 		d.checkDefault(p, s, d.top && p.Given.IsNull() && !overridden)
 	}
 	if overridden {
-		p.Default, p.DefaultAt = override.value, override.pos
+		p.Default, p.DefaultAt = d.merged(override, pair), override.pos
 	}
 	p.Given, p.Default = p.Given.SecretIf(p.Hidden && !p.Given.IsNull()), p.Default.SecretIf(p.Hidden && !p.Default.IsNull())
 	return p
