@@ -8,7 +8,7 @@ import (
 	"anneal/internal/value"
 )
 
-// MaxNodes bounds the nodes of one file, with each alias counted in full.
+// MaxNodes bounds the nodes of a file, and of all a stack's files, with each alias counted in full.
 const MaxNodes = 1_000_000
 
 // builder turns parsed YAML into Nodes. An alias shares its anchor's Node and is

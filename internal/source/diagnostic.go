@@ -98,10 +98,16 @@ func (ds Diagnostics) Error() string {
 // Suggest returns a hint for a name that is not among the known ones: the
 // nearest if one is near, else the choices if they are few, else "".
 func Suggest(name string, known []string) string {
-	const few = 8
+	const few, longest = 8, 255 // comparing takes the square of the length
+	if len(name) > longest {
+		return ""
+	}
 	known = slices.Sorted(slices.Values(known))
 	nearest, limit := "", min(len(name)/3, 3)+1
 	for _, candidate := range known {
+		if len(candidate) > longest {
+			continue
+		}
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
 		if distance <= limit && distance < len(candidate) {
 			nearest, limit = candidate, distance-1

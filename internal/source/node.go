@@ -61,6 +61,21 @@ func (n *Node) child(step string) (Pos, *Node) {
 	return Pos{}, nil
 }
 
+// Count returns the number of nodes and keys, with each alias counted in full.
+func (n *Node) Count() int {
+	if n == nil {
+		return 0
+	}
+	count := 1 + len(n.Pairs)
+	for _, item := range n.Items {
+		count += item.Count()
+	}
+	for _, pair := range n.Pairs {
+		count += pair.Value.Count()
+	}
+	return count
+}
+
 // Value returns the node as plain data.
 func (n *Node) Value() value.Value {
 	switch {

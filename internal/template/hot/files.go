@@ -1,7 +1,6 @@
 package hot
 
 import (
-	"bytes"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -60,7 +59,14 @@ func (c *compiler) parse(path string, namedAt source.Pos) (*source.Node, source.
 		if !ok {
 			return nil, nil
 		}
+		if c.nodes > source.MaxNodes {
+			return nil, nil // it has been said
+		}
 		file.root, file.problems = source.Parse(path, data)
+		if c.nodes += file.root.Count(); c.nodes > source.MaxNodes {
+			tooMany := source.Errorf(file.root.Pos, "with their aliases expanded, the stack's files are over the limit of a million nodes")
+			file = parsedFile{problems: source.Diagnostics{tooMany}}
+		}
 		c.parsed[path] = file
 	}
 	return file.root, file.problems
@@ -117,21 +123,33 @@ func getFile(d *builder, site callSite) expr {
 	if !ok {
 		return unknown
 	}
-	warn := func(oddity, fix string) {
-		d.report(source.Warnf(site.args.Pos, "%s %s", path, oddity).WithHint("if that is not meant, save it " + fix))
+	file, done := d.included[path]
+	if !done {
+		file = include(data)
+		d.included[path] = file
 	}
-	switch {
+	if file.oddity != "" {
+		d.report(source.Warnf(site.args.Pos, "%s %s", path, file.oddity).WithHint("if that is not meant, save it " + file.fix))
+	}
+	return literal{value.String(file.text)}
+}
+
+// included is what get_file gives for a file, and what is odd about it.
+type included struct{ text, oddity, fix string }
+
+func include(data []byte) included {
+	switch text := string(data); {
 	case !utf8.Valid(data):
-		warn("is not UTF-8, so get_file gives it in base64", "as UTF-8")
-		return literal{value.String(base64Lines(data))}
-	case bytes.IndexByte(data, 0) >= 0:
-		warn("holds zero bytes, as UTF-16 does, and get_file keeps them", "as UTF-8")
-	case bytes.HasPrefix(data, []byte("\ufeff")):
-		warn("starts with a byte-order mark, which get_file keeps", "as UTF-8 without the mark")
-	case bytes.IndexByte(data, '\r') >= 0:
-		warn("has carriage returns (CRLF line ends), which get_file keeps", "with LF line ends")
+		return included{base64Lines(data), "is not UTF-8, so get_file gives it in base64", "as UTF-8"}
+	case strings.Contains(text, "\x00"):
+		return included{text, "holds zero bytes, as UTF-16 does, and get_file keeps them", "as UTF-8"}
+	case strings.HasPrefix(text, "\ufeff"):
+		return included{text, "starts with a byte-order mark, which get_file keeps", "as UTF-8 without the mark"}
+	case strings.Contains(text, "\r"):
+		return included{text, "has carriage returns (CRLF line ends), which get_file keeps", "with LF line ends"}
+	default:
+		return included{text: text}
 	}
-	return literal{value.String(string(data))}
 }
 
 // base64Lines encodes as MIME does, in lines of 76 characters.

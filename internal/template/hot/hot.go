@@ -24,6 +24,7 @@ func Compile(definition *template.Definition) (*template.Template, source.Diagno
 	c := &compiler{
 		files:     definition.Files,
 		parsed:    map[string]parsedFile{},
+		included:  map[string]included{},
 		documents: map[string]*document{},
 		nestings:  map[nestingKey]*nesting{},
 	}
@@ -49,6 +50,8 @@ type compiler struct {
 	parsed      map[string]parsedFile
 	documents   map[string]*document // the nested ones
 	nestings    map[nestingKey]*nesting
+	included    map[string]included
+	nodes       int // in all the files parsed
 	diagnostics source.Diagnostics
 }
 

@@ -26,6 +26,10 @@ func (n names) check(what string, name value.Value) error {
 	if err := want(name, "the name of the "+what, value.KindString); err != nil || n[name.Str()] {
 		return err
 	}
+	const searchable = 500 // with more, many mistakes would take too long to explain
+	if len(n) > searchable {
+		return undeclared(what, name, nil)
+	}
 	return undeclared(what, name, slices.Collect(maps.Keys(n)))
 }
 
