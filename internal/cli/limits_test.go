@@ -74,6 +74,7 @@ func TestLimitsOnInputHoldUnderACapOnMemoryAndTime(t *testing.T) {
 		},
 		"a huge str_replace": {output(grow(grow(grow(thousand)))), "16 MiB for one value"},
 		"a huge repeat":      {output("{repeat: {template: x, for_each: {" + numbered(40, "k#: [a, b],") + "}}}"), "16 MiB for one value"},
+		"a wide repeat":      {output("{repeat: {template: x, for_each: {" + numbered(20, "k#: [a, b],") + numbered(9000, "v#: [a],") + "}}}"), "limit"},
 		"a huge yaql result": {output("{yaql: {expression: 'range(99).aggregate([$1, $1], x * 9000)'}}"), "limit"},
 		"many mistakes": {map[string]string{"stack.yaml": hot + "parameters: {" + numbered(20_000, "p#: {type: string},") +
 			"}\noutputs: {" + numbered(20_000, "o#: {value: {get_param: q#}},") + "}"}, `no parameter "q19999"`},

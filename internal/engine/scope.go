@@ -211,7 +211,7 @@ func (s *scope) objectAttribute(n *node, path []value.Value) (value.Value, error
 	case attribute == nil:
 		return value.Null, schema.NoSuchAttribute(path[0])
 	case !attribute.OnDemand:
-		return n.attributes.At(path...), nil
+		return n.attributes.Select(path...), nil
 	case !s.tree.applying:
 		return value.Unknown(), nil
 	default:

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // collection is a list, or with keys a map in the order it was written.
@@ -132,12 +133,33 @@ func (v Value) Get(key string) Value { return v.Index(v.parts().find(key)) }
 
 // At follows a path of map keys and list indexes, and gives null where it leads
 // nowhere. An index may be a string, and a negative one counts from the end.
-func (v Value) At(path ...Value) Value {
+func (v Value) At(path ...Value) Value { return v.follow(path, Value.step) }
+
+// Select is At for a path that a template gives into an attribute. As in Heat, only
+// a string is a key and only an integer is an index, which also picks from a string.
+func (v Value) Select(path ...Value) Value { return v.follow(path, Value.subscript) }
+
+func (v Value) subscript(step Value) Value {
+	if step.kind == KindBool && step.Bool() {
+		step = Int(1)
+	} else if step.kind == KindBool {
+		step = Int(0)
+	}
+	switch {
+	case v.kind == KindString && step.kind == KindInt:
+		return Of(strings.Split(v.Str(), "")).step(step).SecretIf(v.secret)
+	case v.kind == KindMap && step.kind != KindString, v.kind == KindList && step.kind != KindInt:
+		return Null.SecretIf(v.secret)
+	}
+	return v.step(step)
+}
+
+func (v Value) follow(path []Value, next func(v, step Value) Value) Value {
 	for _, step := range path {
 		if step.IsUnknown() {
 			return Unknown().SecretIf(v.HasSecret() || step.secret)
 		}
-		v = v.step(step).SecretIf(step.secret)
+		v = next(v, step).SecretIf(step.secret)
 	}
 	return v
 }

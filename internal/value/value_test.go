@@ -64,6 +64,13 @@ func TestAPathGivesNullWhereItLeadsNowhere(t *testing.T) {
 	}
 }
 
+func TestSelectingCoercesNoStep(t *testing.T) {
+	v := parse(t, `{"a": [1, "né"], "0": 2}`)
+	for path, want := range map[string]string{`["a", "0"]`: "null", `[0]`: "null", `["0"]`: "2", `["a", true, -1]`: `"é"`} {
+		wantText(t, v.Select(parse(t, path).Items()...).String(), want)
+	}
+}
+
 func TestEqualityAllowsForUnknowns(t *testing.T) {
 	one, id := value.Int(1), value.UnknownID("a")
 	for _, c := range []struct {

@@ -133,7 +133,7 @@ func (autoScalingGroup) Attribute(path []value.Value, members []resource.Member,
 	}
 	switch name := path[0].Str(); {
 	case name == "refs" || name == "refs_map":
-		return references(members).At(path...), nil
+		return references(members).Select(path...), nil
 	case name == "current_size":
 		return value.Int(len(members)), nil
 	case (name == "outputs" || name == "outputs_list") && len(path) == 1:

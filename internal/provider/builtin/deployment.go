@@ -130,7 +130,7 @@ func (g *deploymentGroup) Attribute(path []value.Value, members []resource.Membe
 	}
 	name := value.String(cmp.Or(memberAttributes[path[0].Str()], value.Text(path[0])))
 	named, err := byName(members, []value.Value{name})
-	return named.At(path[1:]...), err
+	return named.Select(path[1:]...), err
 }
 
 // allAttributes returns each attribute that a group declares.

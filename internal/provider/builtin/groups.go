@@ -128,7 +128,7 @@ func references(members []resource.Member) value.Value {
 func numberedAttribute(path []value.Value, members []resource.Member) (value.Value, error) {
 	switch name := path[0].Str(); {
 	case name == "refs":
-		return references(members).At(path...), nil
+		return references(members).Select(path...), nil
 	case name == "attributes" && len(path) == 1:
 		return value.Null, errors.New(`"attributes" must be followed by the name of a member's attribute`)
 	case name == "attributes":

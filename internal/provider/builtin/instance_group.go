@@ -129,5 +129,5 @@ func (g instanceGroup) Attribute(path []value.Value, members []resource.Member, 
 	for i, text := range texts {
 		texts[i] = cmp.Or(text, "0.0.0.0")
 	}
-	return value.String(strings.Join(texts, ",")).SecretIf(addresses.HasSecret()).At(path[1:]...), err
+	return value.String(strings.Join(texts, ",")).SecretIf(addresses.HasSecret()).Select(path[1:]...), err
 }

@@ -119,9 +119,9 @@ func (resourceGroup) Attribute(path []value.Value, members []resource.Member, me
 	}
 	switch path[0].Str() {
 	case "refs_map":
-		return references(members).At(path...), nil
+		return references(members).Select(path...), nil
 	case "removed_rsrc_list":
-		return memory.Get("removed").At(path[1:]...), nil
+		return memory.Get("removed").Select(path[1:]...), nil
 	default:
 		return numberedAttribute(path, members)
 	}

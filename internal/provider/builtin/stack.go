@@ -62,6 +62,6 @@ func (stack) Attribute(path []value.Value, stack template.Stack, outputs value.V
 	case stackSchema.Attribute(path[0].Str()) == nil:
 		return value.Null, stackSchema.NoSuchAttribute(path[0])
 	default:
-		return all.With(resource.Show, named.With("id", stack.ID)).At(path...), nil
+		return all.With(resource.Show, named.With("id", stack.ID)).Select(path...), nil
 	}
 }

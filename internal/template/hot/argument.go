@@ -17,6 +17,8 @@ var errTooLarge = fmt.Errorf("the result is over the limit of %d MiB for one val
 // many is no limit on a count of arguments.
 const many = math.MaxInt
 
+var scalars = []value.Kind{value.KindString, value.KindInt, value.KindFloat, value.KindBool, value.KindNull}
+
 // want fails unless v is of one of the kinds, or unknown. Null goes unmentioned.
 func want(v value.Value, what string, kinds ...value.Kind) error {
 	if v.IsUnknown() || slices.Contains(kinds, v.Kind()) {

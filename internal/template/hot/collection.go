@@ -43,6 +43,9 @@ func mapReplace(args value.Value) (value.Value, error) {
 		if renamed := keys.Get(key); renamed.IsUnknown() {
 			return unknownFrom(args), nil
 		} else if !renamed.IsNull() {
+			if err := want(renamed, "a new key", scalars...); err != nil {
+				return value.Null, err
+			}
 			name := value.Key(renamed)
 			if name != key && input.Has(name) || taken[name] {
 				return value.Null, mistakef("give each key its own name", "the new key %s is already in the map", renamed.SecretIf(input.IsSecret()))

@@ -63,7 +63,7 @@ func (n *nesting) Attribute(inner template.Scope, path []value.Value) (value.Val
 	known := make([]string, len(n.outputs))
 	for i, output := range n.outputs {
 		if known[i] = output.Name; output.Name == name.Str() {
-			return output.Value.Eval(inner).At(path[1:]...), nil
+			return output.Value.Eval(inner).Select(path[1:]...), nil
 		}
 	}
 	return value.Null, undeclared("output of "+n.path+" named", name, known)

@@ -136,7 +136,14 @@ func (d *document) getAttr(scope template.Scope, args value.Value) (value.Value,
 	if name.IsUnknown() {
 		return value.Unknown(), nil
 	}
-	if err := cmp.Or(d.checkResource(name), wantEach(value.List(path[:min(1, len(path))]...), "the attribute", value.KindString)); err != nil {
+	if least == 1 && len(path) > 0 && path[0].IsNull() {
+		path = nil
+	}
+	if err := cmp.Or(
+		d.checkResource(name),
+		wantEach(value.List(path[:min(1, len(path))]...), "the attribute", value.KindString),
+		wantEach(value.List(path...), "each step of the path", scalars...),
+	); err != nil {
 		return value.Null, err
 	}
 	switch {
@@ -146,7 +153,7 @@ func (d *document) getAttr(scope template.Scope, args value.Value) (value.Value,
 	case d.version < juno:
 		// The resource is not shown the path, so a group does not hand it to its members.
 		attribute, err := scope.Attribute(name.Str(), path[:1])
-		return attribute.At(path[1:]...), err
+		return attribute.Select(path[1:]...), err
 	}
 	return scope.Attribute(name.Str(), path)
 }

@@ -3,6 +3,7 @@ package hot
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -35,6 +36,12 @@ func (r repeating) call(args value.Value) (value.Value, error) {
 	lists, err := r.lists(variables, paired)
 	if err != nil || slices.ContainsFunc(lists, value.Value.IsUnknown) {
 		return unknownFrom(args), err
+	}
+
+	if count := countRounds(lists, paired); count*float64(value.Null.Size()) > value.MaxSize {
+		return value.Null, errTooLarge
+	} else if count*float64(len(lists)) > maxBindings {
+		return value.Null, fmt.Errorf("its rounds times its variables are over the limit of %d", maxBindings)
 	}
 
 	var results []value.Value
@@ -72,6 +79,19 @@ func (r repeating) lists(variables value.Value, paired bool) ([]value.Value, err
 		return nil, errors.New("without permutations, the lists of for_each must be equally long")
 	}
 	return lists, nil
+}
+
+// maxBindings bounds the work of a repeat whose result is small.
+const maxBindings = 10_000_000
+
+func countRounds(lists []value.Value, paired bool) float64 {
+	count := float64(lists[0].Len())
+	for _, list := range lists[1:] {
+		if !paired {
+			count *= float64(list.Len())
+		}
+	}
+	return count
 }
 
 // rounds counts through the lists like an odometer, or all at once if paired.

@@ -31,7 +31,7 @@ func (s *server) Fetch(ctx context.Context, obj resource.Object, path []value.Va
 		}
 		urls = urls.With(kind, url)
 	}
-	return urls.At(path[1:]...), nil
+	return urls.Select(path[1:]...), nil
 }
 
 var consoleProtocols = map[string]string{
