@@ -11,16 +11,18 @@ import (
 
 // outputs evaluates the frame's outputs. One that fails on what the cloud gave
 // is null, with a warning: that could not be foreseen, and harms no resource.
+// So is one that misnames an attribute of a nested stack or group: templates in
+// use do, since nothing checks those names until the output is read.
 func (s *scope) outputs() value.Value {
 	entries := make([]value.Entry, len(s.frame.template.Outputs))
 	for i, output := range s.frame.template.Outputs {
 		own := *s
-		own.diagnostics, own.reported = new(source.Diagnostics), map[*node]bool{}
+		own.diagnostics, own.reported, own.misread = new(source.Diagnostics), map[*node]bool{}, new(bool)
 		entries[i] = value.Entry{Key: output.Name, Value: own.eval(output.Value)}
 
 		unforeseeable := slices.ContainsFunc(slices.Collect(maps.Keys(own.reported)), (*node).exists)
 		for _, d := range *own.diagnostics {
-			if unforeseeable {
+			if unforeseeable || *own.misread {
 				d.Severity, entries[i].Value = source.Warning, value.Null
 			}
 			s.Report(d)

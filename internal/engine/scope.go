@@ -24,6 +24,7 @@ type scope struct {
 
 	diagnostics *source.Diagnostics
 	reported    map[*node]bool // if not nil, collects the nodes whose attributes are read
+	misread     *bool          // if not nil, is set when a stack or group lacks what is asked of it
 }
 
 func (t *tree) scope(ctx context.Context, f *frame, n *node) *scope {
@@ -180,6 +181,9 @@ func (s *scope) attributeOf(n *node, path []value.Value) (v value.Value, err err
 		v, err = s.groupAttribute(n, path)
 	default:
 		v, err = s.objectAttribute(n, path)
+	}
+	if err != nil && n.form != state.Plain && s.misread != nil {
+		*s.misread = true
 	}
 	if v.Size() > value.MaxSize {
 		err = fmt.Errorf("this attribute of %q is over the limit of %d MiB for a value", n.decl.Name, value.MaxSize>>20)

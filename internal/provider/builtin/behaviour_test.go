@@ -215,3 +215,16 @@ func TestStackTimeoutStopsOnlyItsContents(t *testing.T) {
 		w.up(alone("Stack", `template: {get_file: slow.yaml}, timeout: 4`) + beside)
 	})
 }
+
+func TestMisnamedAttributeOfAStackOrGroupFailsOnlyResources(t *testing.T) {
+	inWorld(t, func(w *world) {
+		text := alone("AutoScalingGroup", `min_size: 1, max_size: 1, resource: {type: echo.yaml}`) + "nested: {type: echo.yaml}\n"
+		for _, misnamed := range []string{`{get_attr: [r, output]}`, `{get_attr: [nested, show]}`} {
+			w.upFails(text+"  v: {type: OS::Heat::Value, properties: {value: "+misnamed+"}}", "error: get_attr")
+			w.up(text + "outputs: {o: {value: " + misnamed + "}}")
+			if w.expectOutput("null"); len(w.plan.Warnings) != 1 {
+				w.Errorf("%s draws the warnings %v", misnamed, w.plan.Warnings)
+			}
+		}
+	})
+}
