@@ -228,7 +228,8 @@ func (s scenario) removeFromOutside(w *world) {
 func TestScenariosCoverTheTypes(t *testing.T) {
 	// These need an administrator, or a service or extension that neither the lab nor the sandbox has.
 	untried := []string{
-		"shared", "qos_policy", "dns_domain", "dns_name", "segment", "propagate_uplink_status",
+		"segment", // its id is known only once the network is made, so a story of the lab's sets it
+		"propagate_uplink_status",
 		"default_tls_container_ref", "sni_container_refs",
 	}
 	catalog := offlineCatalog()

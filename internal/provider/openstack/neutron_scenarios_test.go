@@ -1,6 +1,10 @@
 package openstack
 
-var neutronScenarios = []scenario{
+import "slices"
+
+var neutronScenarios = slices.Concat(coreNetworkScenarios, routingScenarios, extensionScenarios)
+
+var coreNetworkScenarios = []scenario{
 	{name: "minimal", typ: "Neutron::Net", path: "neutron/networks/$it", creates: "/networks", stages: []stage{{
 		properties: `{}`,
 		cloud:      `{name: $stack-it, description: $marker, admin_state_up: true, shared: false}`,

@@ -169,10 +169,11 @@ func (w *world) sideBySide(tests map[string]func(*world)) {
 func (w *world) expectNothingLeft() {
 	for _, name := range w.catalog.Names() {
 		if surveyor, ok := w.catalog.Type(name).(resource.Surveyor); ok && w.catalog.Type(name).Schema().Name == name {
-			if lacks, _ := surveyor.(resource.Vetter).Vet(w.ctx, value.Null); len(lacks) > 0 {
+			lacks, doubt := surveyor.(resource.Vetter).Vet(w.ctx, value.Null)
+			if len(lacks) > 0 {
 				continue
 			}
-			if ids, err := surveyor.Survey(w.ctx, w.stack); err != nil || len(ids) > 0 {
+			if ids, err := surveyor.Survey(w.ctx, w.stack); err != nil && (doubt == nil || !isGone(err)) || len(ids) > 0 {
 				w.Errorf("%s left behind: %v, %v", name, ids, err)
 			}
 		}

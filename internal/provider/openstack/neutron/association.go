@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -22,7 +21,7 @@ var associationSchema = resource.Schema{
 		return append(plain.Claim("floatingip_id", FloatingUse, in.Get("floatingip_id")),
 			ClaimFloatingPort("port_id", in.Get("port_id"), in.Get("fixed_ip_address"))...)
 	},
-	After: []resource.Ordering{{Type: RouterInterfaceType}, {Type: RouterType}},
+	After: AfterRouting,
 }
 
 // association can carry no marker: it is the pair of an address and a port, and
@@ -50,34 +49,17 @@ func (a association) Prepare(ctx context.Context, obj resource.Object) (value.Va
 
 func (a association) Create(ctx context.Context, obj resource.Object) (string, error) {
 	address, port := pairOf(obj)
-	err := a.Associate(ctx, address, port, obj.Inputs.Get("fixed_ip_address"))
-	switch {
-	case err == nil:
-		return address + ":" + port, nil
-	case ctx.Err() != nil || api.Is(err, api.Unknown) || api.Is(err, api.Unreached):
-		// It may be the look after a lost reply that failed.
-		return "", fmt.Errorf("%w: %w", resource.ErrOutcomeUnknown, err)
-	default:
-		return "", err
-	}
+	return created(ctx, address+":"+port, a.Associate(ctx, address, port, obj.Inputs.Get("fixed_ip_address")))
 }
 
 func (a association) Find(ctx context.Context, obj resource.Object) (string, error) {
 	address, port := pairOf(obj)
-	obj.ID = address + ":" + port
-	found, err := a.Read(ctx, []resource.Object{obj})
-	if len(found) == 0 {
-		return "", err
-	}
-	return obj.ID, nil
+	return findAs(ctx, a, obj, address+":"+port)
 }
 
 func (a association) Finish(ctx context.Context, obj resource.Object) (value.Value, error) {
-	found, err := a.Read(ctx, []resource.Object{obj})
-	if address, port := pairOf(obj); err == nil && len(found) == 0 {
-		err = fmt.Errorf("floating IP %s no longer leads to port %s: plan again to see what is left", address, port)
-	}
-	return found[obj.ID].Attributes, err
+	address, port := pairOf(obj)
+	return finishByReading(ctx, a, obj, fmt.Sprintf("floating IP %s no longer leads to port %s", address, port))
 }
 
 func (a association) Update(ctx context.Context, obj resource.Object, _ resource.Change) (value.Value, error) {
@@ -89,18 +71,14 @@ func (a association) Update(ctx context.Context, obj resource.Object, _ resource
 }
 
 func (a association) Read(ctx context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
-	ids := make([]string, len(objs))
-	for i, obj := range objs {
-		ids[i], _ = pairOf(obj)
-	}
-	addresses, err := a.FloatingIPs.GetAll(ctx, ids)
+	addresses, err := hostsOf(ctx, a.FloatingIPs, objs, "floatingip_id")
 	if err != nil {
 		return nil, err
 	}
 	found := map[string]resource.Observation{}
 	for _, obj := range objs {
 		if id, port := pairOf(obj); port != "" && addresses[id].Get("port_id").Str() == port {
-			found[obj.ID] = resource.Observation{Attributes: value.Null.With(resource.Show, Marking.Strip(addresses[id]))}
+			found[obj.ID] = showing(addresses[id])
 		}
 	}
 	return found, nil

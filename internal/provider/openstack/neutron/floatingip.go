@@ -3,7 +3,6 @@ package neutron
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"anneal/internal/provider/openstack/api"
@@ -57,17 +56,17 @@ func (c *Client) floatingIP() floatingIP {
 					ClaimFloatingPort("port_id", in.Get("port_id"), in.Get("fixed_ip_address"))...)
 			},
 			// Which subnet a port is on is rarely known here, so any route may be the one it needs.
-			After: []resource.Ordering{
-				{Type: RouterInterfaceType, When: attached},
-				{Type: RouterType, When: func(own, router value.Value) bool {
+			After: append(afterExternal("floating_network"),
+				resource.Ordering{Type: RouterInterfaceType, When: attached},
+				resource.Ordering{Type: RouterType, When: func(own, router value.Value) bool {
 					return attached(own, router) || plain.MayName(router.Get(gateway).Get("network"), own.Get("floating_network"))
 				}},
-				{Type: SubnetType, When: func(own, subnet value.Value) bool {
-					return plain.MayName(own.Get("floating_network"), subnet.Get("network"))
-				}},
-			},
+				resource.Ordering{Type: RouterGatewayType, When: func(own, way value.Value) bool {
+					return attached(own, way) || plain.MayName(way.Get("network"), own.Get("floating_network"))
+				}}),
 		},
-		Rename: map[string]string{"floating_network": "floating_network_id", "floating_subnet": "subnet_id"},
+		Rename:     map[string]string{"floating_network": "floating_network_id", "floating_subnet": "subnet_id"},
+		Casualties: c.strangersForwardings,
 	})}
 }
 
@@ -128,24 +127,16 @@ func (c *Client) steer(ctx context.Context, id, port string, fixedIP value.Value
 			fields["fixed_ip_address"] = fixedIP
 		}
 	}
-	return api.Insist(ctx, func() error {
-		address, err := c.FloatingIPs.Get(ctx, id)
+	return c.revise(ctx, c.FloatingIPs, id, ifUnchanged, func(address value.Value) (api.Fields, error) {
 		switch {
-		case err != nil:
-			return err
 		case address.Get("port_id").Str() == port && (fixedIP.IsZero() || sameAddress(fixedIP.Str(), address.Get("fixed_ip_address").Str())):
-			return nil
+			return nil, nil
 		case address.IsNull():
-			return c.FloatingIPs.Vanished(id)
+			return nil, c.FloatingIPs.Vanished(id)
 		}
 		if ok, err := allowed(address); !ok {
-			return err
+			return nil, err
 		}
-		request := api.Request{Method: http.MethodPut, Path: []string{id}, Body: c.FloatingIPs.Wrap(value.Of(fields)), Once: true}
-		if revision := address.Get("revision_number"); revision.IsNumber() {
-			request.Header = map[string]string{"If-Match": "revision_number=" + value.Text(revision)}
-		}
-		_, err = c.FloatingIPs.Do(ctx, request)
-		return err
+		return fields, nil
 	})
 }

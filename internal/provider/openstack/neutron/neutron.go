@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/plain"
@@ -17,18 +18,13 @@ import (
 	"anneal/internal/value"
 )
 
-// The names of the types that others wait for.
-const (
-	SubnetType          = "OS::Neutron::Subnet"
-	RouterType          = "OS::Neutron::Router"
-	RouterInterfaceType = "OS::Neutron::RouterInterface"
-)
-
 // Client is Neutron's collections in one session.
 type Client struct {
 	Networks, Subnets, Ports, Routers, Groups, Rules, FloatingIPs api.Collection
 
-	segments, subnetPools, qosPolicies api.Collection
+	segments, subnetPools, addressScopes, trunks, qosPolicies, rbacPolicies, forwardings api.Collection
+
+	turns sync.Map // see inTurn
 }
 
 // NewClient returns the collections of a session.
@@ -38,26 +34,35 @@ func NewClient(session *api.Session) *Client {
 		return api.Collection{Session: session, Service: api.Neutron, Noun: noun, Path: path, One: one, Many: one + "s"}
 	}
 	c := &Client{
-		Networks:    collection("network", "network"),
-		Subnets:     collection("subnet", "subnet"),
-		Ports:       collection("port", "port"),
-		Routers:     collection("router", "router"),
-		Groups:      collection("security group", "security_group"),
-		Rules:       collection("security group rule", "security_group_rule"),
-		FloatingIPs: collection("floating IP", "floatingip"),
-		segments:    collection("segment", "segment"),
-		subnetPools: collection("subnet pool", "subnetpool"),
-		qosPolicies: api.Collection{Session: session, Service: api.Neutron, Noun: "QoS policy", Path: "qos/policies", One: "policy", Many: "policies"},
+		Networks:      collection("network", "network"),
+		Subnets:       collection("subnet", "subnet"),
+		Ports:         collection("port", "port"),
+		Routers:       collection("router", "router"),
+		Groups:        collection("security group", "security_group"),
+		Rules:         collection("security group rule", "security_group_rule"),
+		FloatingIPs:   collection("floating IP", "floatingip"),
+		segments:      collection("segment", "segment"),
+		subnetPools:   collection("subnet pool", "subnetpool"),
+		addressScopes: collection("address scope", "address_scope"),
+		trunks:        collection("trunk", "trunk"),
+		qosPolicies:   collection("QoS policy", "policy"),
+		rbacPolicies:  collection("RBAC policy", "rbac_policy"),
+		forwardings:   collection("port forwarding", "port_forwarding"),
 	}
 	c.FloatingIPs.NameField = "floating_ip_address"
+	c.qosPolicies.Path, c.qosPolicies.Many = "qos/policies", "policies"
+	c.rbacPolicies.Path, c.rbacPolicies.Many = "rbac-policies", "rbac_policies"
+	c.forwardings.Path, c.forwardings.Parent = "port_forwardings", &c.FloatingIPs
 	return c
 }
 
 // Register adds the types and lookups to a catalog.
 func Register(catalog *resource.Catalog, session *api.Session) {
 	c := NewClient(session)
-	catalog.Add(c.network(), c.subnet(), c.Port(), c.router(), routerInterface{c, c.routingNeeds()},
-		c.securityGroup(), c.securityGroupRule(), c.floatingIP(), association{c, c.routingNeeds()})
+	catalog.Add(c.network(), c.providerNet(), c.subnet(), c.subnetPool(), c.Port(), c.trunk(), c.securityGroup(), c.securityGroupRule())
+	catalog.Add(c.router(), routerInterface{c, c.needing(routing)}, routerGateway{c, c.needing(routing)}, c.extraRoute(), c.extraRouteSet())
+	catalog.Add(c.floatingIP(), association{c, c.needing(routing)}, c.portForward(), c.rbacPolicy(), c.qosPolicy())
+	catalog.Add(c.qosRules()...)
 	catalog.Quotas[api.Neutron.Name] = plain.QuotaReader(c.quotas)
 	maps.Copy(catalog.Lookups, map[string]resource.Lookup{
 		"neutron.network":        c.Networks.Lookup,
@@ -68,6 +73,7 @@ func Register(catalog *resource.Catalog, session *api.Session) {
 		"neutron.floatingip":     c.FloatingIPs.Lookup,
 		"neutron.segment":        c.segments.Lookup,
 		"neutron.subnetpool":     c.subnetPools.Lookup,
+		"neutron.address_scope":  c.addressScopes.Lookup,
 		"neutron.qos_policy":     c.qosPolicies.Lookup,
 	})
 }
@@ -123,35 +129,14 @@ var (
 		Doc:   "More fields for the request. Removing a key leaves its value in the cloud, except for description."}
 	qosPolicy = resource.Property{Name: "qos_policy", Type: resource.String, Lookup: "neutron.qos_policy", OnChange: resource.Update,
 		Doc: "The QoS policy to apply."}
-	zoneHints = resource.Property{Name: "availability_zone_hints", Type: resource.List, Items: &resource.Property{Type: resource.String},
+	description = resource.Property{Name: "description", Type: resource.String, OnChange: resource.Update, Check: plain.CheckDescription, Doc: "What it is for."}
+	zoneHints   = resource.Property{Name: "availability_zone_hints", Type: resource.List, Items: &resource.Property{Type: resource.String},
 		Doc: "The network zones that may host it."}
 
 	bySpecs = []string{plain.ValueSpecs}
 )
 
 const noAgents = "anneal does not place objects on agents; remove it, and let Neutron's scheduler choose"
-
-// portsThat names the ports that pass a test, as the blockers of a delete.
-func portsThat(ports []value.Value, block func(port value.Value) bool) []string {
-	var names []string
-	for _, port := range ports {
-		owner := port.Get("device_owner").Str()
-		if !block(port) || slices.Contains(ownersThatYield, owner) {
-			continue
-		}
-		name := "port " + port.Get("id").Str()
-		if device := port.Get("device_id").Str(); device != "" {
-			name += fmt.Sprintf(" (of %s %s)", owner, device)
-		}
-		names = append(names, name)
-	}
-	return names
-}
-
-// ownersThatYield have ports that Neutron removes by itself.
-var ownersThatYield = []string{"network:dhcp", "network:distributed"}
-
-func anyPort(value.Value) bool { return true }
 
 // OnSubnet reports whether a port has an address in the subnet.
 func OnSubnet(port value.Value, subnet string) bool {

@@ -74,9 +74,7 @@ func (c *Client) Port() Port {
 			},
 			Validate: func(in value.Value) []resource.Problem { return plain.NotBoth(in, "fixed_ips", "no_fixed_ips") },
 			Claims:   portClaims,
-			After: []resource.Ordering{{Type: SubnetType, When: func(own, subnet value.Value) bool {
-				return plain.MayName(own.Get("network"), subnet.Get("network"))
-			}}},
+			After:    append([]resource.Ordering{afterSame(SubnetType, "network", "network")}, afterGuarantees...),
 		},
 		Rename: map[string]string{"network": "network_id", "subnet": "subnet_id", "qos_policy": "qos_policy_id"},
 		Reset:  map[string]any{"device_id": "", "device_owner": "", "dns_name": "", "allowed_address_pairs": []any{}, "propagate_uplink_status": false},

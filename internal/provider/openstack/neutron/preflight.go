@@ -41,9 +41,9 @@ func PortExtraFeatures(path ...string) []plain.Feature {
 	return features
 }
 
-// routingNeeds are those of the types that only join what a router serves.
-func (c *Client) routingNeeds() plain.Needs {
-	return plain.Needs{Session: c.Routers.Session, Features: []plain.Feature{extension(routing)}}
+// needing returns the needs of a type that is only a part of another object.
+func (c *Client) needing(alias string) plain.Needs {
+	return plain.Needs{Session: c.Routers.Session, Features: []plain.Feature{extension(alias)}}
 }
 
 // quotas leaves out what is reserved, which is held only while a request runs.
@@ -54,7 +54,7 @@ func (c *Client) quotas(ctx context.Context) (map[string]resource.Quota, error) 
 		return nil, err
 	}
 	quotas := map[string]resource.Quota{}
-	for _, counted := range []api.Collection{c.Networks, c.Subnets, c.Ports, c.Routers, c.FloatingIPs, c.Groups, c.Rules} {
+	for _, counted := range []api.Collection{c.Networks, c.Subnets, c.Ports, c.Routers, c.FloatingIPs, c.Groups, c.Rules, c.subnetPools, c.trunks, c.rbacPolicies} {
 		if quota := details.Get(counted.One); quota.Get("limit").IsNumber() {
 			quotas[counted.Meter().Unit] = resource.Quota{Limit: quota.Get("limit").Int(), Used: quota.Get("used").Int()}
 		}

@@ -49,9 +49,7 @@ func (c *Client) router() *plain.Type {
 				}
 				return claims
 			},
-			After: []resource.Ordering{{Type: SubnetType, When: func(own, subnet value.Value) bool {
-				return plain.MayName(own.Get(gateway).Get("network"), subnet.Get("network"))
-			}}},
+			After: afterExternal(gateway, "network"),
 		},
 		Rename: map[string]string{"network": "network_id", "subnet": "subnet_id"},
 		Reset:  map[string]any{gateway: api.Fields{}, "routes": []any{}},

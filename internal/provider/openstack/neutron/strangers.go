@@ -46,3 +46,9 @@ func (c *Client) cameWith(ctx context.Context, group, rule value.Value) bool {
 	return err == nil && Marking.Of(rule) == "" && made.Sub(born).Abs() <= time.Second &&
 		c.Rules.Session.Offers(ctx, api.Need{Service: api.Neutron, Extension: "security-groups-default-rules"}) == nil
 }
+
+// strangersForwardings names what Neutron deletes with a floating IP.
+func (c *Client) strangersForwardings(ctx context.Context, obj resource.Object, address value.Value) ([]string, error) {
+	forwardings, err := c.forwardingsOf(ctx, address)
+	return plain.Strangers(c.forwardings, Marking, obj.Marker, forwardings...), err
+}

@@ -100,6 +100,9 @@ var serverSchema = resource.Schema{
 			return nic.Get("subnet").IsZero() || joint.Get("subnet").IsZero() || value.MayEqual(nic.Get("subnet"), joint.Get("subnet"))
 		})},
 		{Type: neutron.RouterType, When: anyNIC(func(nic, _ value.Value) bool { return !nic.Get("floating_ip").IsZero() })},
+		{Type: neutron.RouterGatewayType},
+		// Open vSwitch makes a trunk only of a port that is not bound yet.
+		{Type: neutron.TrunkType, When: anyNIC(func(nic, trunk value.Value) bool { return plain.MayName(nic.Get("port"), trunk.Get("port")) })},
 	},
 }
 
