@@ -18,6 +18,13 @@ var (
 	trunkPorts   = []fixture{{"Neutron::Port", "parent", `{network: $net}`}, {"Neutron::Port", "one", `{network: $net}`}, {"Neutron::Port", "two", `{network: $net}`}}
 )
 
+// ownExternal is external to the administrator's project alone, so that no other test sees it.
+var ownExternal = []fixture{
+	{"Neutron::ProviderNet", "outside", `{network_type: vxlan, shared: false}`},
+	{"Neutron::RBACPolicy", "way", `{object_type: network, object_id: $outside, action: access_as_external, target_tenant: $project}`},
+	{"Neutron::Subnet", "first", `{network: $outside, cidr: 10.5.0.0/24}`}, {"Neutron::Subnet", "second", `{network: $outside, cidr: 10.6.0.0/24}`},
+}
+
 func subport(port, tag string) string {
 	return `{port: $` + port + `, segmentation_type: vlan, segmentation_id: ` + tag + `}`
 }
@@ -134,14 +141,18 @@ var extensionScenarios = onlyOnLab([]scenario{
 	}},
 	{
 		name: "as an administrator", typ: "Neutron::FloatingIP", account: admin, path: "neutron/floatingips/$it", creates: "/floatingips",
-		given: []fixture{
-			policy, {"Neutron::ProviderNet", "outside", `{network_type: vxlan, shared: false}`},
-			{"Neutron::RBACPolicy", "way", `{object_type: network, object_id: $outside, action: access_as_external, target_tenant: $project}`},
-			{"Neutron::Subnet", "first", `{network: $outside, cidr: 10.5.0.0/24}`}, {"Neutron::Subnet", "second", `{network: $outside, cidr: 10.6.0.0/24}`},
-		},
+		given: append([]fixture{policy}, ownExternal...),
 		stages: []stage{{properties: `{floating_network: $outside, floating_subnet: $second, floating_ip_address: 10.6.0.9, value_specs: {qos_policy_id: $policy}}`,
 			cloud: `{floating_ip_address: 10.6.0.9, qos_policy_id: $policy}`}},
 	},
+	{name: "as an administrator", typ: "Neutron::Router", account: admin, given: ownExternal, path: "neutron/routers/$it", creates: "/routers", stages: []stage{{
+		properties: `{distributed: false, ha: false, external_gateway_info: {network: $outside, enable_snat: false, external_fixed_ips: [{subnet: $second, ip_address: 10.6.0.9}]}}`,
+		cloud:      `{distributed: false, ha: false, external_gateway_info: {enable_snat: false, external_fixed_ips: [{ip_address: 10.6.0.9}]}}`,
+	}, {
+		properties: `{distributed: false, ha: false, external_gateway_info: {network: $outside, external_fixed_ips: [{ip_address: 10.5.0.9}]}}`,
+		cloud:      `{external_gateway_info: {enable_snat: true, external_fixed_ips: [{ip_address: 10.5.0.9}]}}`,
+		rewrites:   true,
+	}}},
 })
 
 func onlyOnLab(scenarios []scenario) []scenario {

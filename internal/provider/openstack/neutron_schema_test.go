@@ -15,6 +15,8 @@ func TestNetworkMistakesAreFoundWithNoCloud(t *testing.T) {
 		{"ExtraRouteSet", `{router: r, routes: [{destination: default, nexthop: 10.1.0.1}]}`, `range of addresses`},
 		{"Trunk", `{port: p, sub_ports: [{port: a, segmentation_type: vlan, segmentation_id: 1}, {port: b, segmentation_type: vlan, segmentation_id: "1"}]}`,
 			`[sub_ports 1 segmentation_id] two subports`},
+		{"Net", `{dns_domain: example.org}`, `ends in a dot`},
+		{"FloatingIP", `{floating_network: n, dns_name: www}`, `"dns_name" needs "dns_domain"`},
 		{"ProviderNet", `{network_type: flat, segmentation_id: 5}`, `has no segmentation_id`},
 		{"ProviderNet", `{network_type: vlan, segmentation_id: five}`, `whole number`},
 		{"SubnetPool", `{prefixes: []}`, `at least one`},

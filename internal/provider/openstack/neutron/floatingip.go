@@ -34,7 +34,7 @@ func (c *Client) floatingIP() floatingIP {
 				{Name: "floating_ip_address", Type: resource.String, Check: plain.CheckIP, Doc: "The address to ask for; most clouds let only administrators choose."},
 				{Name: "port_id", Type: resource.String, Lookup: "neutron.port", OnChange: resource.Update, Doc: "The port to lead to."},
 				{Name: "dns_name", Type: resource.String, Doc: "Its host name in DNS."},
-				{Name: "dns_domain", Type: resource.String, Doc: "The DNS zone of that name, ending in a dot."},
+				{Name: "dns_domain", Type: resource.String, Check: checkDomain, Doc: "The DNS zone of that name, ending in a dot."},
 				fixedIPAddress, specs,
 			},
 			Attributes: []resource.Attribute{
@@ -46,10 +46,8 @@ func (c *Client) floatingIP() floatingIP {
 				{Name: "router_id", ChangesWith: []string{"port_id", "fixed_ip_address"}, Doc: "The router that carries its traffic."},
 			},
 			Validate: func(in value.Value) []resource.Problem {
-				if plain.Given(in.Get("fixed_ip_address")) && in.Get("port_id").IsZero() {
-					return plain.Problem("fixed_ip_address", `"fixed_ip_address" needs "port_id"`, "name the port that has this address")
-				}
-				return nil
+				return slices.Concat(needs(in, "fixed_ip_address", "port_id", "name the port that has this address"),
+					needs(in, "dns_name", "dns_domain", "name the zone too"), needs(in, "dns_domain", "dns_name", "name the host too"))
 			},
 			Claims: func(in value.Value) []resource.Claim {
 				return append(ClaimAddress("floating_ip_address", in.Get("floating_network"), in.Get("floating_subnet"), in.Get("floating_ip_address")),
@@ -68,6 +66,13 @@ func (c *Client) floatingIP() floatingIP {
 		Rename:     map[string]string{"floating_network": "floating_network_id", "floating_subnet": "subnet_id"},
 		Casualties: c.strangersForwardings,
 	})}
+}
+
+func needs(in value.Value, property, other, hint string) []resource.Problem {
+	if plain.Given(in.Get(property)) && in.Get(other).IsZero() {
+		return plain.Problem(property, fmt.Sprintf("%q needs %q", property, other), hint)
+	}
+	return nil
 }
 
 // Update moves the address. Neutron wants the port and its address together.

@@ -44,7 +44,7 @@ func (c *Client) declareNetwork(t plain.Type, segmentsBy string) *plain.Type {
 	t.Declared.Properties = append([]resource.Property{
 		plain.Name, plain.AdminStateUp, zoneHints, tags,
 		{Name: "port_security_enabled", Type: resource.Boolean, OnChange: resource.Update, Doc: "Whether its new ports filter traffic."},
-		{Name: "dns_domain", Type: resource.String, OnChange: resource.Update, Doc: "The DNS zone for its ports' names, ending in a dot."},
+		{Name: "dns_domain", Type: resource.String, OnChange: resource.Update, Check: checkDomain, Doc: "The DNS zone for its ports' names, ending in a dot."},
 	}, t.Declared.Properties...)
 	t.Declared.Attributes = append(t.Declared.Attributes,
 		resource.Attribute{Name: "status", ChangesWith: []string{"admin_state_up"}, Doc: "Its state, such as ACTIVE."},

@@ -4,6 +4,7 @@ package neutron
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -120,6 +121,13 @@ func checkValueSpecs(properties []resource.Property) func(value.Value) error {
 		}
 		return plain.CheckDescription(specs.Get("description"))
 	}
+}
+
+func checkDomain(v value.Value) error {
+	if !strings.HasSuffix(v.Str(), ".") {
+		return errors.New("a domain ends in a dot, as example.org. does")
+	}
+	return nil
 }
 
 var (
