@@ -1,6 +1,7 @@
 package hot
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -30,6 +31,7 @@ var formats = map[string]format{
 	"dns_domain":      {"a DNS name in lower case with a dot at the end", orEmpty(isDNSDomain)},
 	"iso_8601":        {"a time such as 2030-01-31T12:00:00Z", isTime},
 	"expiration":      {"a time in the future, such as 2099-01-31T12:00:00Z", orEmpty(isFuture)},
+	"json_string":     {"JSON", orEmpty(func(s string) bool { return json.Valid([]byte(s)) })},
 	"timezone":        {"a time zone such as Europe/Paris", orEmpty(isTimeZone)},
 	"cron_expression": {"a cron expression such as \"0 3 * * 1-5\"", orEmpty(isCron)},
 }

@@ -52,6 +52,8 @@ func FuzzSecretsStayMasked(f *testing.F) {
 		`{map_replace: [{map_merge: [get_param: vault, get_param: data]}, {keys: {a: b}, values: {get_param: vault}}]}`,
 		`{list_join: [a, {filter: [[~], {list_concat_unique: [{str_split: [x, get_param: password]}]}]}]}`,
 		`{if: [{contains: [get_param: later, [a]]}, {make_url: {query: {get_param: vault}}}, {digest: [md5, a]}]}`,
+		`{yaql: {expression: "$.data.keys().select($.toUpper())", data: {get_param: vault}}}`,
+		`{yaql: {expression: {list_join: ["", [get_param: password, "()"]]}}}`,
 		`{"Fn::Select": [0, [{"Fn::MemberListToMap": [a, b, {"Fn::Split": [x, Ref: password]}]}]]}`,
 	} {
 		f.Add(seed)

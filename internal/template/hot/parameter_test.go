@@ -89,6 +89,7 @@ func TestConstraintsTellGoodValuesFromBad(t *testing.T) {
 		{"string", `custom_constraint: dns_domain`, `a.`, `a`},
 		{"string", `custom_constraint: iso_8601`, `2020-01-02T03:04:05.5+01:00`, `2020-13-01`},
 		{"string", `custom_constraint: expiration`, `2999-01-01`, `2001-01-01`},
+		{"string", `custom_constraint: json_string`, `'{"a": 1}'`, `"{a: 1}"`},
 		{"string", `custom_constraint: timezone`, `Europe/Paris`, `Local`},
 		{"string", `custom_constraint: cron_expression`, `"*/5 1-3 * jan mon-fri"`, `60 * * * *`},
 	} {
