@@ -50,12 +50,9 @@ func (op *operation) start(ctx context.Context, name string) (*engine.Engine, en
 	if err := op.definition.check(); err != nil {
 		return nil, request, err
 	}
-	login, cancel := context.WithTimeout(ctx, op.timeout)
+	login, cancel := context.WithTimeoutCause(ctx, op.timeout, fmt.Errorf("timed out after %v", op.timeout))
 	defer cancel()
 	e, err := op.newEngine(login)
-	if errors.Is(err, context.DeadlineExceeded) && login.Err() != nil {
-		err = fmt.Errorf("timed out after %v, logging in; check the auth URL and that the cloud is up", op.timeout)
-	}
 	if err != nil && op.definition.template != "" {
 		// With no cloud there are still mistakes to find.
 		if diagnostics := validate(ctx, &op.definition); diagnostics.HasErrors() {

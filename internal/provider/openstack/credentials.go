@@ -18,7 +18,6 @@ import (
 
 	"github.com/gophercloud/gophercloud/v2"
 	"github.com/gophercloud/gophercloud/v2/openstack/config/clouds"
-	"go.yaml.in/yaml/v4"
 
 	"anneal/internal/source"
 )
@@ -82,8 +81,10 @@ func findCloudsFile() (string, error) {
 		places = []string{path}
 	}
 	for _, path := range places {
-		if _, err := os.Stat(path); err == nil {
-			return path, nil
+		for _, spelling := range []string{path, strings.TrimSuffix(path, ".yaml") + ".yml"} {
+			if _, err := os.Stat(spelling); err == nil {
+				return spelling, nil
+			}
 		}
 	}
 	return "", fmt.Errorf("there is no %s: write one, or set OS_CLIENT_CONFIG_FILE", strings.Join(places, " or "))
@@ -117,13 +118,18 @@ func readEntries(path string) (map[string]map[string]any, error) {
 	if err != nil {
 		return nil, err
 	}
-	var file struct {
-		Clouds map[string]map[string]any `yaml:"clouds"`
+	file, mistakes := source.Parse(path, data)
+	if mistakes.HasErrors() {
+		return nil, mistakes
 	}
-	if err := yaml.Unmarshal(data, &file); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, withoutQuotes(err))
+	entries := map[string]map[string]any{}
+	for name, entry := range file.Get("clouds").Value().All() {
+		entries[name] = map[string]any{}
+		for key, setting := range entry.All() {
+			entries[name][key] = setting.Native()
+		}
 	}
-	return file.Clouds, nil
+	return entries, nil
 }
 
 var quotedText = regexp.MustCompile("`[^`]*`|'[^']*'")

@@ -61,13 +61,18 @@ func TestCredentials(t *testing.T) {
 		{name: "no verification", variables: overTLS + "OS_INSECURE=true"},
 		{name: "the flag beats OS_CLOUD", cloud: "c", variables: "OS_CLOUD=other", clouds: entry + ", password: sandbox}}}"},
 		{name: "the password in secure.yaml", variables: "OS_CLOUD=c", clouds: entry + "}}}", secure: "clouds: {c: {auth: {password: sandbox}}}"},
+		{name: "a file from Windows", cloud: "c", clouds: "\ufeff---\r\n" + entry + ",\r\n password: sandbox}}}\r\n"},
+		{name: "a key given twice", cloud: "c", clouds: entry + ", password: old, password: sandbox}}}"},
 		{name: "the password in the environment", cloud: "c", variables: "OS_PASSWORD=sandbox", clouds: entry + "}}}"},
 
 		{name: "nothing", problem: "--os-cloud"},
 		{name: "no file", cloud: "c", problem: "OS_CLIENT_CONFIG_FILE"},
 		{name: "a wrong name", cloud: "d", clouds: entry + "}}}", problem: `has no cloud "d"`},
 		{name: "no auth", cloud: "c", clouds: "clouds: {c: {region_name: x}}", problem: "no auth section"},
-		{name: "a broken file", cloud: "c", clouds: "clouds: {c: hunter2}", problem: "clouds.yaml: "},
+		{name: "a broken file", cloud: "c", clouds: "clouds: {c: hunter2}", problem: "no auth section"},
+		{name: "a tab", cloud: "c", clouds: "clouds:\n  c:\n\tauth: hunter2", problem: "line 3 is indented with a tab"},
+		{name: "a no-break space", cloud: "c", clouds: "clouds:\n  c:\n    a:\u00a0hunter2\n    b: c", problem: "no-break space"},
+		{name: "a password that needs quotes", cloud: "c", clouds: entry + ", password: *hunter2}}}", problem: "quote text that starts with *"},
 		{name: "no password", variables: openrc + "OS_PASSWORD=", problem: "OS_PASSWORD"},
 		{name: "half an application credential", variables: openrc + "OS_APPLICATION_CREDENTIAL_ID=x", problem: "OS_APPLICATION_CREDENTIAL_SECRET"},
 		{name: "a wrong password", variables: openrc + "OS_PASSWORD=hunter2", problem: "refused the credentials"},
@@ -113,6 +118,13 @@ func useCloud(t *testing.T, name string) error {
 	Register(catalog, cloud)
 	_, err = catalog.Lookups["neutron.network"](t.Context(), "ext-net")
 	return err
+}
+
+func TestACloudsFileMayEndInYml(t *testing.T) {
+	environment(t, "OS_CLIENT_CONFIG_FILE=", map[string]string{"clouds.yml": "clouds: {c: {auth: {auth_url: 'http://127.0.0.1/v3', username: u, password: p}}}"})
+	if credentials, err := LoadCredentials("c"); credentials.auth.Username != "u" {
+		t.Errorf("got user %q, %v", credentials.auth.Username, err)
+	}
 }
 
 func TestAnApplicationCredentialIsSentAlone(t *testing.T) {

@@ -101,6 +101,7 @@ func TestErrorsAreSorted(t *testing.T) {
 		message string
 	}{
 		{400, `{"badRequest": {"code": 400, "message": "Invalid key_name provided."}}`, nil, Refused, "400 Bad Request: Invalid key_name provided. (request req-1)"},
+		{400, `{"type": "invalid_object", "errors": {"errors": [{"message": "'x' is not a 'A' Record"}]}}`, nil, Refused, "Bad Request: 'x' is not"},
 		{404, `{"itemNotFound": {"message": "No flavor."}}`, nil, Gone, "No flavor."},
 		{409, `{"NeutronError": {"type": "OverQuota", "message": "Quota exceeded."}}`, nil, Refused, "Quota exceeded."},
 		{409, `{"NeutronError": {"type": "SubnetInUse", "message": "In use."}}`, nil, Conflict, "In use."},

@@ -19,10 +19,14 @@ type briefKey struct{}
 
 // Briefly asks a question under a context whose requests are given up early.
 func Briefly[T any](ctx context.Context, ask func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeoutCause(context.WithValue(ctx, briefKey{}, true), briefTimeout,
-		errors.New("no answer in "+briefTimeout.String()))
+	ctx, cancel := within(context.WithValue(ctx, briefKey{}, true), briefTimeout)
 	defer cancel()
 	return ask(ctx)
+}
+
+// within is context.WithTimeout, with an error that people can read.
+func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, errors.New("no answer in "+timeout.String()))
 }
 
 func patienceIn(ctx context.Context, usual time.Duration) time.Duration {

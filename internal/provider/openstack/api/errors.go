@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -152,7 +153,8 @@ func explanation(body []byte) (kind, message string) {
 		text := []rune(oneLine(markup.ReplaceAllString(string(body), " ")))
 		return "", string(text[:min(len(text), most)])
 	}
-	for _, part := range append([]value.Value{document}, document.Items()...) {
+	// Designate tells what is wrong with an object only in a list of its own.
+	for _, part := range slices.Concat(document.Get("errors").Get("errors").Items(), []value.Value{document}, document.Items()) {
 		if text := cmp.Or(part.Get("faultstring").Str(), part.Get("message").Str()); text != "" {
 			return part.Get("type").Str(), text
 		}

@@ -141,7 +141,7 @@ func (s *Session) send(ctx context.Context, r Request, target string) (reply, er
 	if r.Method != http.MethodGet {
 		ctx, timeout = context.WithoutCancel(ctx), writeTimeout
 	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := within(ctx, timeout)
 	defer cancel()
 
 	header := map[string]string{}

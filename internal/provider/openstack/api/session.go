@@ -91,7 +91,8 @@ func Login(ctx context.Context, o Options) (*Session, error) {
 }
 
 func authenticate(ctx context.Context, o Options) (*gophercloud.ProviderClient, error) {
-	if _, err := parseEndpoint(o.Auth.IdentityEndpoint); err != nil {
+	address, err := parseEndpoint(o.Auth.IdentityEndpoint)
+	if err != nil {
 		return nil, fmt.Errorf("%w: correct auth_url in clouds.yaml, or OS_AUTH_URL", err)
 	}
 	provider, err := openstack.NewClient(o.Auth.IdentityEndpoint)
@@ -107,18 +108,22 @@ func authenticate(ctx context.Context, o Options) (*gophercloud.ProviderClient, 
 
 	var failure *Error
 	for pace := newBackoff(); ; {
-		attempt, cancel := context.WithTimeout(ctx, readTimeout)
+		attempt, cancel := within(ctx, readTimeout)
 		err := openstack.AuthenticateV3(attempt, provider, &o.Auth, gophercloud.EndpointOpts{})
 		cancel()
 		if err == nil {
 			return provider, nil
 		}
-		failure = sortError(err, "Keystone", "login at "+provider.IdentityBase+"v3")
+		if failure == nil || ctx.Err() == nil { // an attempt that was cut short says less than the one before
+			failure = sortError(err, "Keystone", "login at "+address.Redacted())
+		}
 		if !failure.passing() || !pace.wait(ctx, loginPatience, failure.retryAfter) {
 			break
 		}
 	}
 	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return nil, fmt.Errorf("%w, logging in: check the auth URL and that the cloud is up (%w)", context.Cause(ctx), failure)
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
 	case failure.Status == http.StatusUnauthorized:
