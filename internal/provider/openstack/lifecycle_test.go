@@ -218,6 +218,7 @@ func (s scenario) check(w *world, th *thing, st stage) {
 func (s scenario) removeFromOutside(w *world) {
 	if s.unmarked && s.gone != "" {
 		w.outside(s.remove[0], s.remove[1])
+		w.awaitFit(s.path, s.gone)
 		return
 	}
 	w.outside("DELETE "+s.path, "")

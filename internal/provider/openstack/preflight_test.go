@@ -257,7 +257,7 @@ func TestWhatAServiceDoesNotCountIsCountedUnderALimit(t *testing.T) {
 			fixture{"Octavia::PoolMember", "b", `{pool: $pool, address: 10.77.0.6, protocol_port: 80}`},
 			fixture{"Octavia::HealthMonitor", "monitor", `{pool: $pool, type: TCP, delay: 5, timeout: 2, max_retries: 1}`},
 			fixture{"Nova::KeyPair", "key", `{name: key, public_key: ` + publicKey + `}`})
-		if requests := w.during(func() { w.used() }); len(requests) != 3 {
+		if requests := w.during(func() { w.used() }); len(requests) != len(w.catalog.Quotas) {
 			w.Errorf("with no limits it asked %v", requests)
 		}
 		w.rewrite("/", ":-1", ":7")

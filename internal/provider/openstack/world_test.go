@@ -319,7 +319,7 @@ func (w *world) read(th *thing) (resource.Observation, bool) {
 }
 
 var services = map[string]*api.Service{
-	"nova": api.Nova, "neutron": api.Neutron, "octavia": api.Octavia,
+	"nova": api.Nova, "cinder": api.Cinder, "neutron": api.Neutron, "octavia": api.Octavia,
 	"aodh": api.Aodh, "designate": api.Designate, "glance": api.Glance, "swift": api.Swift,
 }
 
