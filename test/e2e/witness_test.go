@@ -20,6 +20,15 @@ type witness struct {
 	token     string
 	projectID string
 	endpoints map[string]string
+
+	microversion string // of Nova
+}
+
+// at returns a witness that asks Nova for a microversion.
+func (w *witness) at(microversion string) *witness {
+	other := *w
+	other.microversion = microversion
+	return &other
 }
 
 type object map[string]any
@@ -58,6 +67,9 @@ func (w *witness) call(service, method, path, body string, reply any) http.Heade
 	must(w.t, err)
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("X-Auth-Token", w.token)
+	if w.microversion != "" {
+		request.Header.Set("X-OpenStack-Nova-API-Version", w.microversion)
+	}
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
 	must(w.t, err)

@@ -26,7 +26,11 @@ func TestDoctorTellsWhatALegacyEndpointRulesOut(t *testing.T) {
 				features = append(features, l.Feature)
 			}
 		}
-		if want := []string{"type: x509", "tags", "networks.allocate_network", "user_data_update_policy: REBUILD", "attribute console_urls"}; !slices.Equal(features, want) {
+		want := []string{
+			"", "type: x509", // the first is the whole of OS::Nova::Flavor
+			"tags", "networks.allocate_network", "networks.tag", "user_data_update_policy: REBUILD", "attribute console_urls", "soft policies", "rules",
+		}
+		if !slices.Equal(features, want) {
 			w.Errorf("it rules out %q", features)
 		}
 	})

@@ -3,7 +3,7 @@ package openstack
 var novaScenarios = []scenario{
 	{name: "minimal", typ: "Nova::KeyPair", unmarked: true, path: "nova/os-keypairs/$it", creates: "/os-keypairs", stages: []stage{{
 		properties: `{name: $stack-generated}`, cloud: `{name: $stack-generated}`, attributes: `{private_key: ""}`,
-	}}},
+	}}, replaced: `{name: $stack-generated, public_key: ` + publicKey + `}`},
 	{name: "imported", typ: "Nova::KeyPair", unmarked: true, path: "nova/os-keypairs/$it", creates: "/os-keypairs", stages: []stage{{
 		properties: `{name: $stack two words, type: ssh, save_private_key: true, public_key: ` + publicKey + `}`,
 		cloud:      `{name: $stack two words, public_key: ` + publicKey + `}`, attributes: `{private_key: "", public_key: ` + publicKey + `}`,
@@ -14,7 +14,7 @@ var novaScenarios = []scenario{
 		cloud:      `{name: $stack-it, status: ACTIVE, flavor: {id: "$t1"}, image: {id: $cirros}}`,
 		attributes: `{name: $stack-it, first_address: 10.77.0.30, tags: [], networks: {$net: [10.77.0.30], $stack-net: [10.77.0.30]},
 			addresses: {$net: [{addr: 10.77.0.30, version: 4, subnets: [{id: $subnet}], network: {id: $net}}]}}`,
-	}}},
+	}}, replaced: `{` + small + `, networks: [{uuid: $net, fixed_ip: 10.77.0.30}], user_data: other}`},
 	{
 		name: "full", typ: "Nova::Server", path: "nova/servers/$it", creates: "/servers",
 		given: []fixture{{"Nova::KeyPair", "key", `{name: $stack-key, public_key: ` + publicKey + `}`}},
@@ -72,7 +72,66 @@ var novaScenarios = []scenario{
 		properties: `{` + small + `, availability_zone: az2, security_groups: [$group], networks: [{network: $net}]}`,
 		cloud:      `{status: ACTIVE}`, elsewhere: map[string]string{itsPorts: `[{security_groups: [$group]}]`},
 	}}},
+	{name: "on a new volume", typ: "Nova::Server", path: "nova/servers/$it", creates: "/servers", stages: []stage{{
+		properties: `{flavor: t1, ` + offline + `, user_data_format: SOFTWARE_CONFIG,
+			block_device_mapping_v2: [{image_id: cirros, volume_size: 1, delete_on_termination: true, device_type: disk, disk_bus: virtio}]}`,
+		cloud:      `{status: ACTIVE, image: "", "os-extended-volumes:volumes_attached": [{delete_on_termination: true}]}`,
+		attributes: `{os_collect_config: {collectors: [ec2, local]}}`,
+	}}},
+	{
+		name: "with named volumes", typ: "Nova::Server", path: "nova/servers/$it", creates: "/servers",
+		given: []fixture{{"Cinder::Volume", "root", `{size: 1, image: cirros}`}, {"Cinder::Volume", "data", `{size: 1}`}},
+		stages: []stage{{
+			properties: `{flavor: t1, ` + offline + `,
+				block_device_mapping: [{device_name: vda, volume_id: $root}, {device_name: vdb, volume_id: $data, delete_on_termination: true}]}`,
+			cloud: `{status: ACTIVE, image: "",
+				"os-extended-volumes:volumes_attached": [{id: $root, delete_on_termination: false}, {id: $data, delete_on_termination: true}]}`,
+		}},
+	},
+
+	{name: "minimal", typ: "Nova::ServerGroup", only: onLab, unmarked: true, path: "nova/os-server-groups/$it", creates: "/os-server-groups", stages: []stage{{
+		properties: `{}`, cloud: `{name: $stack-it, policies: [anti-affinity]}`,
+	}}, replaced: `{policies: [affinity]}`},
+	{name: "soft", typ: "Nova::ServerGroup", only: onLab, unmarked: true, path: "nova/os-server-groups/$it", creates: "/os-server-groups", stages: []stage{{
+		properties: `{name: $stack-soft, policies: [soft-affinity]}`, cloud: `{name: $stack-soft, policies: [soft-affinity]}`,
+	}}},
+
+	{name: "minimal", typ: "Nova::Flavor", only: onLab, account: "admin", path: "nova/flavors/$it", creates: "/flavors", stages: []stage{{
+		properties: `{ram: 64, vcpus: 1}`, cloud: `{name: $stack-it, ram: 64, vcpus: 1, disk: 0}`, attributes: `{is_public: true, extra_specs: {}}`,
+	}}, replaced: `{ram: 128, vcpus: 1}`},
+	{name: "full", typ: "Nova::Flavor", only: onLab, account: "admin", path: "nova/flavors/$it", creates: "/flavors", stages: []stage{{
+		properties: `{` + fixedFlavor + `, extra_specs: {"hw:a": 1, b: x}}`,
+		cloud:      `{id: $stack-id, name: $stack-f, disk: 1, swap: 8, "OS-FLV-EXT-DATA:ephemeral": 2, rxtx_factor: 1.5}`,
+		elsewhere:  map[string]string{itsProjects: `[{tenant_id: $project}]`},
+		attributes: `{is_public: false, extra_specs: {"hw:a": "1", b: x}}`,
+	}, {
+		properties: `{` + fixedFlavor + `, extra_specs: {b: y}, tenants: [demo]}`,
+		cloud:      `{extra_specs: {"hw:a": null, b: y}}`, elsewhere: map[string]string{itsProjects: `[{tenant_id: $member_project}]`},
+	}, {
+		properties: `{` + fixedFlavor + `}`,
+		cloud:      `{extra_specs: {b: null}}`, elsewhere: map[string]string{itsProjects: `[{tenant_id: $project}]`},
+	}}},
+
+	{name: "minimal", typ: "Nova::FloatingIP", path: "neutron/floatingips/$it", creates: "/floatingips", stages: []stage{{
+		properties: `{}`, cloud: `{floating_network_id: $external}`, attributes: `{pool: $external}`,
+	}}, replaced: `{pool: ext-net}`},
+	{
+		name: "minimal", typ: "Nova::FloatingIPAssociation", unmarked: true, path: "neutron/floatingips/$address", creates: "/floatingips/$address",
+		remove: [2]string{"PUT neutron/floatingips/$address", `{floatingip: {port_id: null}}`}, gone: `{port_id: null}`,
+		given: []fixture{
+			{"Nova::FloatingIP", "address", `{pool: ext-net}`}, {"Nova::FloatingIP", "other", `{pool: ext-net}`},
+			{"Nova::Server", "server", `{` + small + `, networks: [{network: $net, fixed_ip: 10.77.0.34}, {network: $net, fixed_ip: 10.77.0.33}]}`},
+		},
+		stages:   []stage{{properties: `{server_id: $server, floating_ip: $address}`, cloud: `{fixed_ip_address: 10.77.0.34}`}},
+		replaced: `{server_id: $server, floating_ip: $other}`,
+	},
 }
+
+const (
+	offline     = `networks: [{allocate_network: none}]`
+	fixedFlavor = `name: $stack-f, flavorid: $stack-id, ram: 64, vcpus: 2, disk: 1, swap: 8, ephemeral: 2, rxtx_factor: 1.5, is_public: false`
+	itsProjects = "nova/flavors/$it/os-flavor-access"
+)
 
 var (
 	balancer = fixture{"Octavia::LoadBalancer", "lb", `{vip_subnet: $subnet}`}

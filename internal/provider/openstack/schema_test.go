@@ -59,13 +59,11 @@ func TestMistakesAreFoundWithNoCloud(t *testing.T) {
 	const server = `{flavor: f, image: i, `
 	for _, c := range [][3]string{
 		{"Nova::Server", `{flavor: f}`, `needs property "image"`},
-		{"Nova::Server", `{flavor: f, block_device_mapping_v2: [{volume_id: v}]}`, `"block_device_mapping_v2" of OS::Nova::Server is not supported`},
 		{"Nova::Server", server + `user_data: ` + strings.Repeat("x", 49000) + `}`, `Nova allows 65535`},
 		{"Nova::Server", server + `security_groups: [g], networks: [{port: p}]}`, `set them on the port`},
 		{"Nova::Server", server + `networks: [{network: n}, {fixed_ip: 10.0.0.1}]}`, `[networks 1] one of "network"`},
 		{"Nova::Server", server + `networks: [{port: p, fixed_ip: 10.0.0.1}]}`, `cannot both be set`},
 		{"Nova::Server", server + `networks: [{allocate_network: none}, {network: n}]}`, `must be all that`},
-		{"Nova::Server", server + `networks: [{network: n, tag: t}]}`, `"networks.0.tag"`},
 		{"Nova::Server", server + `metadata: {anneal_marker: x}}`, `where anneal marks`},
 		{"Nova::Server", server + `metadata: {a/b: x}}`, `not a key that Nova takes`},
 		{"Nova::Server", server + `tags: ["a,b"]}`, `comma`},

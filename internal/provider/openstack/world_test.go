@@ -323,6 +323,9 @@ var services = map[string]*api.Service{
 	"aodh": api.Aodh, "designate": api.Designate, "glance": api.Glance, "swift": api.Swift,
 }
 
+// novaVersions are the microversions that show all of a collection's objects.
+var novaVersions = map[string]string{"flavors": "2.61"}
+
 // call makes a request as another client would: call("GET neutron/ports?name=x", "").
 func (w *world) call(request, body string) (value.Value, error) {
 	method, target, _ := strings.Cut(w.expand(request), " ")
@@ -334,7 +337,7 @@ func (w *world) call(request, body string) (value.Value, error) {
 		r.Body = w.parse(body)
 	}
 	if r.Service == api.Nova && method == http.MethodGet {
-		r.Microversion = "2.26"
+		r.Microversion = cmp.Or(novaVersions[path[1]], "2.26")
 	}
 	if r.Service == api.Swift && method == http.MethodGet {
 		return w.swiftHeaders(r.Path...)

@@ -13,8 +13,8 @@ import (
 
 // nic is one entry of a server's networks.
 type nic struct {
-	network, subnet, port, floatingIP string
-	fixedIP, extras                   value.Value
+	network, subnet, port, floatingIP, tag string
+	fixedIP, extras                        value.Value
 }
 
 // allocation returns "none" or "auto" if that is all that networks says.
@@ -37,9 +37,17 @@ func nicsOf(inputs value.Value) []nic {
 		nics[i] = nic{
 			network: entry.Get("network").Str(), subnet: entry.Get("subnet").Str(), port: entry.Get("port").Str(),
 			floatingIP: entry.Get("floating_ip").Str(), fixedIP: entry.Get("fixed_ip"), extras: entry.Get("port_extra_properties"),
+			tag: entry.Get("tag").Str(),
 		}
 	}
 	return nics
+}
+
+// deviceTag is the key under which taggedPorts adds to a port the tag that Nova has for it.
+const deviceTag = "device tag"
+
+func tagsNICs(inputs value.Value) bool {
+	return slices.ContainsFunc(nicsOf(inputs), func(n nic) bool { return n.tag != "" })
 }
 
 func (n nic) automatic() bool { return n.network == "" && n.subnet == "" && n.port == "" }
@@ -53,6 +61,9 @@ func (n nic) mac() string { return n.extras.Get("mac_address").Str() }
 
 // fits reports whether a port can serve as this interface.
 func (n nic) fits(port value.Value) bool {
+	if port.Has(deviceTag) && port.Get(deviceTag).Str() != n.tag {
+		return false
+	}
 	if n.port != "" {
 		return n.port == idOf(port)
 	}

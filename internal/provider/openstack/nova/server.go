@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"anneal/internal/provider/openstack/api"
+	"anneal/internal/provider/openstack/cinder"
 	"anneal/internal/provider/openstack/neutron"
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
@@ -25,9 +27,10 @@ const (
 // server is OS::Nova::Server.
 type server struct {
 	plain.Needs
-	servers, flavors api.Collection
-	network          *neutron.Client
-	port             neutron.Port
+	servers, flavors, images api.Collection
+	storage                  cinder.Client
+	network                  *neutron.Client
+	port                     neutron.Port
 }
 
 func (*server) Schema() *resource.Schema { return &serverSchema }
@@ -84,23 +87,31 @@ func (s *server) Create(ctx context.Context, obj resource.Object) (string, error
 	if err != nil {
 		return "", err
 	}
+	mapping, err := s.bootDisks(ctx, obj)
+	if err != nil {
+		return "", err
+	}
 	networks, err := s.bootNetworks(ctx, obj)
 	if err != nil {
 		return "", err
 	}
 	if networks.Kind() == value.KindString {
 		servers.Microversion = withAllocation
+	} else if tagsNICs(in) {
+		servers.Microversion = withBootTags
 	}
 	var groups []any
 	for _, id := range securityGroups(obj) {
 		groups = append(groups, api.Fields{"name": id}) // an id serves as a name
 	}
-	body := servers.Wrap(withoutEmpty(api.Fields{
+	fields := api.Fields{
 		"name": nameOf(obj), "flavorRef": in.Get("flavor"), "imageRef": in.Get("image"),
 		"metadata": metadataOf(obj), "user_data": data, "networks": networks, "security_groups": groups,
 		"key_name": in.Get("key_name"), "adminPass": in.Get("admin_pass"), "availability_zone": zoneOf(obj),
-		"config_drive": in.Get("config_drive"), "OS-DCF:diskConfig": in.Get("diskConfig"),
-	}))
+		"config_drive": in.Get("config_drive"), "OS-DCF:diskConfig": in.Get("diskConfig"), "personality": injectedFiles(in),
+	}
+	maps.Copy(fields, mapping)
+	body := servers.Wrap(withoutEmpty(fields))
 	if hints := in.Get("scheduler_hints"); !hints.IsZero() {
 		body = body.With("os:scheduler_hints", hints)
 	}
@@ -108,7 +119,7 @@ func (s *server) Create(ctx context.Context, obj resource.Object) (string, error
 	return id, refusedByZone(err)
 }
 
-func withoutEmpty(fields api.Fields) value.Value {
+func withoutEmpty(fields any) value.Value {
 	return value.Map(slices.DeleteFunc(value.Of(fields).Entries(), func(e value.Entry) bool { return e.Value.IsZero() })...)
 }
 
@@ -148,7 +159,10 @@ func (s *server) Finish(ctx context.Context, obj resource.Object) (value.Value, 
 			return value.Null, err
 		}
 	}
-	if floats || hasTags(obj) {
+	if err := s.bindVolumes(ctx, obj); err != nil {
+		return value.Null, err
+	}
+	if floats || hasTags(obj) || len(disksOf(obj.Inputs)) > 0 {
 		if current, err = s.settle(ctx, obj); err != nil {
 			return value.Null, err
 		}
@@ -244,6 +258,10 @@ func (s *server) deleteServer(ctx context.Context, obj resource.Object) error {
 			return err
 		}
 	}
+	volumes, err := s.heldVolumes(ctx, obj)
+	if err != nil {
+		return err
+	}
 	if err := s.servers.Delete(ctx, obj.ID); err != nil {
 		return err
 	}
@@ -253,8 +271,16 @@ func (s *server) deleteServer(ctx context.Context, obj resource.Object) error {
 		}
 		return "the server to go"
 	})
-	if err == nil && !current.IsNull() {
+	if err != nil {
+		return err
+	}
+	if !current.IsNull() {
 		return fmt.Errorf("deleting %s failed: %w", obj.ID, s.fault(ctx, obj, current))
 	}
-	return err
+	for _, id := range volumes {
+		if err := s.awaitRelease(ctx, obj, id); err != nil {
+			return err
+		}
+	}
+	return nil
 }

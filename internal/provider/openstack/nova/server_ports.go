@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"anneal/internal/provider/openstack/api"
-	"anneal/internal/provider/openstack/neutron"
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -21,6 +19,21 @@ const detachPatience = 3 * time.Minute
 
 func (s *server) attachedPorts(ctx context.Context, obj resource.Object) ([]value.Value, error) {
 	return s.network.Ports.Where(ctx, "device_id", obj.ID)
+}
+
+// taggedPorts is attachedPorts with their device tags, if the server may have any.
+func (s *server) taggedPorts(ctx context.Context, obj resource.Object, before value.Value) ([]value.Value, error) {
+	ports, err := s.attachedPorts(ctx, obj)
+	if err != nil || !tagsNICs(obj.Inputs) && !tagsNICs(before) {
+		return ports, err
+	}
+	reply, err := s.servers.Do(ctx, api.Request{Path: []string{obj.ID, "os-interface"}, Microversion: withShownTags})
+	for _, attachment := range reply.Get("interfaceAttachments").Items() {
+		if at := slices.Index(idsOf(ports), attachment.Get("port_id").Str()); at >= 0 {
+			ports[at] = ports[at].With(deviceTag, attachment.Get("tag"))
+		}
+	}
+	return ports, err
 }
 
 // ownPorts returns the ports that carry the server's marker, attached or not.
@@ -107,6 +120,7 @@ func (s *server) bootNetworks(ctx context.Context, obj resource.Object) (network
 			if n.port == "" {
 				entry = api.Fields{"uuid": n.network, "fixed_ip": n.fixedIP}
 			}
+			entry["tag"] = n.tag
 			entries = append(entries, withoutEmpty(entry))
 		}
 		networks = value.List(entries...)
@@ -122,7 +136,7 @@ func (s *server) rewire(ctx context.Context, obj resource.Object, before value.V
 	if err := s.freeFloatingIPs(ctx, obj, dropped); err != nil {
 		return err
 	}
-	ports, err := s.attachedPorts(ctx, obj)
+	ports, err := s.taggedPorts(ctx, obj, before)
 	if err != nil {
 		return err
 	}
@@ -163,10 +177,14 @@ func (s *server) plug(ctx context.Context, obj resource.Object, i int, n nic, po
 	if err != nil || isAttached(obj, port) {
 		return err
 	}
-	reply, err := s.servers.Do(ctx, api.Request{
+	request := api.Request{
 		Method: http.MethodPost, Path: []string{obj.ID, "os-interface"}, Once: true,
-		Body: value.Null.With("interfaceAttachment", withoutEmpty(api.Fields{"port_id": id})),
-	})
+		Body: value.Null.With("interfaceAttachment", withoutEmpty(api.Fields{"port_id": id, "tag": n.tag})),
+	}
+	if n.tag != "" {
+		request.Microversion = withAttachTags
+	}
+	reply, err := s.servers.Do(ctx, request)
 	if err != nil || !n.automatic() {
 		return err
 	}
@@ -251,7 +269,7 @@ func (s *server) leadFloatingIPs(ctx context.Context, obj resource.Object, befor
 	if len(floatingIPs(obj.Inputs)) == 0 {
 		return nil
 	}
-	ports, err := s.attachedPorts(ctx, obj)
+	ports, err := s.taggedPorts(ctx, obj, before)
 	if err != nil {
 		return err
 	}
@@ -289,52 +307,4 @@ func (s *server) freeFloatingIPs(ctx context.Context, obj resource.Object, addre
 
 func idsOf(ports []value.Value) []string {
 	return value.List(ports...).Transform(func(port value.Value) value.Value { return port.Get("id") }).Strings()
-}
-
-// CanRelease is false of a port on a server in ERROR, from which Nova detaches nothing.
-func (*server) CanRelease(claim resource.Claim, seen resource.Observation) bool {
-	what, _ := plain.Claimed(claim)
-	return seen.Broken == "" || what == neutron.FloatingUse || what == neutron.FloatingPort
-}
-
-// Release hands over a port, an address or a floating IP, and keeps the server.
-func (s *server) Release(ctx context.Context, obj resource.Object, claim resource.Claim) error {
-	what, held := plain.Claimed(claim)
-	switch what {
-	case neutron.FloatingUse:
-		return s.freeFloatingIPs(ctx, obj, []string{held})
-	case neutron.FloatingPort:
-		return s.freePort(ctx, obj, held)
-	}
-	current, err := s.servers.Await(ctx, obj.ID, s.pending)
-	if err != nil {
-		return err
-	}
-	if current.IsNull() {
-		return s.deleteOwnPorts(ctx, obj)
-	}
-	attached, err := s.attachedPorts(ctx, obj)
-	if err != nil {
-		return err
-	}
-	own, err := s.ownPorts(ctx, obj) // an earlier attempt may have stopped between detaching one and deleting it
-	if err != nil {
-		return err
-	}
-	ports, scope := slices.Concat(attached, own), claim.Key.Index(1).Str()
-	at := slices.IndexFunc(ports, func(port value.Value) bool {
-		inScope := port.Get("network_id").Str() == scope || neutron.OnSubnet(port, scope)
-		switch what {
-		case neutron.FixedIP:
-			return inScope && neutron.HasAddress(port, held)
-		case neutron.MACAddress:
-			return inScope && strings.EqualFold(port.Get("mac_address").Str(), held)
-		default:
-			return idOf(port) == held
-		}
-	})
-	if at < 0 {
-		return nil
-	}
-	return s.unplug(ctx, obj, ports[at])
 }

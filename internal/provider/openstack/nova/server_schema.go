@@ -14,10 +14,6 @@ import (
 	"anneal/internal/value"
 )
 
-const (
-	noVolumes = "anneal boots servers only from an image so far; set image, and remove this"
-)
-
 var nicProperties = []resource.Property{
 	{Name: "network", OldNames: []string{"uuid"}, Type: resource.String, Lookup: "neutron.network", Doc: "A network to join."},
 	{Name: "subnet", Type: resource.String, Lookup: "neutron.subnet", Doc: "A subnet to join, through a port that lives as long as the server."},
@@ -26,20 +22,19 @@ var nicProperties = []resource.Property{
 	{Name: "floating_ip", Type: resource.String, Lookup: "neutron.floatingip", Doc: "A floating IP to lead to this interface."},
 	{Name: "port_extra_properties", Type: resource.Map, Fields: neutron.PortExtras, Doc: "Settings of the port that is made for it."},
 	{Name: "allocate_network", Type: resource.String, Allowed: []any{"none", "auto"}, Doc: "On its own: no interface at all, or one that Nova arranges."},
-	{Name: "tag", Type: resource.String, Doc: "A label for the device, shown to the guest.",
-		Refused: "anneal does not tag devices so far; tell the interfaces apart by their MAC addresses"},
+	{Name: "tag", Type: resource.String, Check: checkTag, Doc: "A label for the device, shown to the guest. An interface is replaced to change it."},
 }
 
 var byNetworks = []string{"networks"}
 
 var serverSchema = resource.Schema{
-	Name: "OS::Nova::Server", Kind: "nova.server", Doc: "A virtual machine, booted from an image.", HoldsData: resource.Always,
+	Name: "OS::Nova::Server", Kind: "nova.server", Doc: "A virtual machine, booted from an image or a volume.", HoldsData: serverHoldsData,
 	Properties: []resource.Property{
 		plain.Name, plain.Tags(checkTag),
 		{Name: "flavor", Type: resource.String, Required: true, Lookup: "nova.flavor", OnChange: resource.Update, Doc: "Its size."},
 		{Name: "flavor_update_policy", Type: resource.String, Default: "RESIZE", Allowed: []any{"RESIZE", "REPLACE"}, OnChange: resource.Update,
 			Doc: "What a change of flavor does."},
-		{Name: "image", Type: resource.String, Lookup: "glance.image", OnChange: resource.Wipe, Doc: "The image to boot."},
+		{Name: "image", Type: resource.String, Lookup: "glance.image", OnChange: resource.Wipe, Doc: "The image to boot, unless a volume is."},
 		{Name: "image_update_policy", Type: resource.String, Default: "REBUILD", Allowed: []any{"REBUILD", "REPLACE", "REBUILD_PRESERVE_EPHEMERAL"},
 			OnChange: resource.Update, Doc: "What a change of image does. A rebuild keeps the server's id and addresses, and wipes its disk."},
 		{Name: "user_data", Type: resource.String, Default: "", Doc: "What the guest is given at its first boot: a text, or a config of this stack."},
@@ -62,13 +57,12 @@ var serverSchema = resource.Schema{
 		{Name: "scheduler_hints", Type: resource.Map, Doc: "Hints for Nova's choice of host, such as a server group."},
 		{Name: "config_drive", Type: resource.Boolean, Doc: "Also gives the guest its metadata on a disk."},
 		{Name: "diskConfig", Type: resource.String, Allowed: []any{"AUTO", "MANUAL"}, Doc: "AUTO grows the image's one partition to fill the disk."},
+		{Name: mappingV1, Type: resource.List, Items: &resource.Property{Type: resource.Map, Fields: mappingV1Properties}, Doc: "Volumes to boot with, in the older form."},
+		{Name: mappingV2, Type: resource.List, Items: &resource.Property{Type: resource.Map, Fields: mappingV2Properties}, Doc: "Volumes and extra local disks to boot with."},
+		{Name: "personality", Type: resource.Map, Doc: "Files for the guest, as texts by path. Many clouds and images ignore them, so prefer user_data."},
 
-		{Name: "block_device_mapping", Type: resource.List, Refused: noVolumes, Doc: "Volumes to boot with."},
-		{Name: "block_device_mapping_v2", Type: resource.List, Refused: noVolumes, Doc: "Volumes and extra disks to boot with."},
 		{Name: "deployment_swift_data", Type: resource.Map, OnChange: resource.Update, Doc: "Where in Swift deployments are kept.",
 			Refused: "anneal keeps no deployments in Swift; remove the property"},
-		{Name: "personality", Type: resource.Map, Doc: "Files to put on its disk.",
-			Refused: "Nova has dropped file injection; write the files from user_data"},
 		{Name: "reservation_id", Type: resource.String, Doc: "The id of a batch of servers.", Refused: "Nova chooses this id itself; remove the property"},
 		{Name: "admin_user", Type: resource.String, Doc: "Retired: as in Heat, no user is made. It draws a warning."},
 	},
@@ -118,6 +112,9 @@ func serverEffect(p resource.Property, _, after value.Value) resource.Effect {
 	if !slices.Contains([]string{"flavor", "image", "user_data"}, p.Name) {
 		return p.OnChange
 	}
+	if p.Name == "image" && bootsFromVolume(after) { // which a rebuild does not rewrite
+		return resource.Replace
+	}
 	switch after.Get(p.Name + "_update_policy").Str() {
 	case "RESIZE":
 		return resource.Update
@@ -143,14 +140,11 @@ func serverClaims(in value.Value) (claims []resource.Claim) {
 			claims = append(claims, neutron.ClaimFloatingPort("networks", nic.Get("port"), value.Null)...)
 		}
 	}
-	return claims
+	return append(claims, volumeClaims(in)...)
 }
 
 func validateServer(in value.Value) []resource.Problem {
-	problems := slices.Concat(validateMetadata(in.Get("metadata")), validateUserData(in))
-	if in.Get("image").IsZero() && in.Get("block_device_mapping").IsZero() && in.Get("block_device_mapping_v2").IsZero() {
-		problems = append(problems, resource.Problem{Message: `OS::Nova::Server needs property "image"`})
-	}
+	problems := slices.Concat(validateMetadata(in.Get("metadata")), validateUserData(in), validateDisks(in), validatePersonality(in), validateRebuild(in))
 	nics := in.Get("networks").Items()
 	for i, nic := range nics {
 		problems = append(problems, plain.Within(validateNIC(nic, len(nics)), "networks", i)...)
@@ -164,8 +158,22 @@ func validateServer(in value.Value) []resource.Problem {
 	return problems
 }
 
+func validateRebuild(in value.Value) []resource.Problem {
+	const policy = "user_data_update_policy"
+	switch {
+	case in.Get(policy).Str() != "REBUILD":
+		return nil
+	case bootsFromVolume(in):
+		return plain.Problem(policy, "a rebuild leaves a boot volume as it is, so the guest would not run the new user_data", "use REPLACE or IGNORE")
+	case plain.Given(in.Get("personality")):
+		return plain.Problem(policy, "no version of Nova's rebuild takes both user_data and personality", "use REPLACE, or write the files from user_data")
+	default:
+		return nil
+	}
+}
+
 func serverWarnings(in value.Value) []resource.Problem {
-	warnings := userDataWarnings(in)
+	warnings := append(userDataWarnings(in), diskWarnings(in)...)
 	if !in.Get("admin_user").IsZero() {
 		warnings = append(warnings, plain.Problem("admin_user", "admin_user makes no user, here or in Heat", "log in as the image's own user, or add one from user_data")...)
 	}
@@ -185,7 +193,7 @@ func validateNIC(nic value.Value, count int) []resource.Problem {
 
 func checkTag(tag value.Value) error {
 	if strings.ContainsAny(tag.Str(), ",/") {
-		return errors.New("a server's tag may hold no comma and no slash")
+		return errors.New("a tag may hold no comma and no slash")
 	}
 	return plain.AtMost(60)(tag)
 }

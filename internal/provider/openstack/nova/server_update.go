@@ -148,7 +148,7 @@ func (s *server) setPassword(ctx context.Context, obj resource.Object) error {
 // show a server's user data, so a resumed change of that rebuilds once more.
 func (s *server) rebuild(ctx context.Context, obj resource.Object, newUserData bool) error {
 	arguments, microversion := withoutEmpty(api.Fields{
-		"imageRef": obj.Inputs.Get("image"), "adminPass": obj.Inputs.Get("admin_pass"),
+		"imageRef": obj.Inputs.Get("image"), "adminPass": obj.Inputs.Get("admin_pass"), "personality": injectedFiles(obj.Inputs),
 		"preserve_ephemeral": obj.Inputs.Get("image_update_policy").Str() == "REBUILD_PRESERVE_EPHEMERAL",
 	}), ""
 	if newUserData {

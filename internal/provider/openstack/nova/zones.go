@@ -49,11 +49,18 @@ func (s *server) Zones(ctx context.Context) (map[string]bool, error) {
 	return readZones(ctx, s.servers.Session)
 }
 
+// FixedBy also names a mapping with an existing volume. Volumes have zones of their
+// own, and only Nova knows whether a server may stand in another than its volume's.
 func (*server) FixedBy(inputs value.Value) string {
-	if inputs.Get(zoneProperty).IsZero() {
-		return ""
+	if !inputs.Get(zoneProperty).IsZero() {
+		return zoneProperty
 	}
-	return zoneProperty
+	for _, d := range disksOf(inputs) {
+		if d.named() {
+			return d.property
+		}
+	}
+	return ""
 }
 
 func zoneOf(obj resource.Object) value.Value {
