@@ -21,7 +21,7 @@ func (t *tree) checkQuotas(ctx context.Context, found *findings) {
 
 	byService := map[string][]resource.Meter{}
 	for meter, amount := range peak {
-		if amount > 0 {
+		if amount > 0 && t.Catalog.Quotas[meter.Service] != nil { // not every service tells its quotas
 			byService[meter.Service] = append(byService[meter.Service], meter)
 		}
 	}

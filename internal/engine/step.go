@@ -187,8 +187,12 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	if text := st.inputs.Get("name").Str(); st.keep == nil && schema.Kind != "" && text != "" && !n.sample {
 		t.fresh[name{schema.Kind, text}] = n
 	}
-	if schema.Caveat != "" && (st.action != "" || t.offline) {
-		s.Report(source.Warnf(n.decl.Pos, "%s", schema.Caveat))
+	caveat := schema.Caveat
+	if n.typeName != schema.Name {
+		caveat = cmp.Or(schema.AliasCaveat, caveat)
+	}
+	if caveat != "" && (st.action != "" || t.offline) {
+		s.Report(source.Warnf(n.decl.Pos, "%s", caveat))
 	}
 	if schema.Warn != nil && (st.action != "" || t.offline) {
 		for _, warning := range schema.Warn(st.inputs) {

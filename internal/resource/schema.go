@@ -31,6 +31,9 @@ type Schema struct {
 	// Warn is Caveat for what depends on the inputs.
 	Warn func(inputs value.Value) []Problem
 
+	// AliasCaveat takes the place of Caveat where a template uses one of the aliases.
+	AliasCaveat string
+
 	// Unbuildable says why anneal cannot build such an object, or gives "". The
 	// template still validates and plans, but is refused before any change.
 	Unbuildable func(inputs value.Value) string

@@ -54,6 +54,8 @@ func (c *Cloud) serveOctavia() {
 		c.handle(s, http.MethodGet, root+"loadbalancers/{id}/status", getStatusTree)
 		c.handle(s, http.MethodGet, root+"loadbalancers/{id}/statuses", getStatusTree)
 		c.handle(s, http.MethodGet, root+"quotas/{project}", getOctaviaQuotas)
+		// None can be made here, but a client may look.
+		c.handle(s, http.MethodGet, root+"l7policies", func(*request) (reply, error) { return replyOK(object{"l7policies": []object{}}) })
 	}
 	// Gophercloud asks for quotas here.
 	c.handle(s, http.MethodGet, "/v2.0/quotas/{project}", getOctaviaQuotas)

@@ -31,6 +31,8 @@ type scenario struct {
 	unmarked bool
 	remove   [2]string // the request and body that remove it from outside
 	gone     string    // what the path shows then, if not 404
+
+	removal func(*world) // removes it from outside, where no fixed request can
 }
 
 // venue is where a scenario can run.
@@ -216,6 +218,10 @@ func (s scenario) check(w *world, th *thing, st stage) {
 }
 
 func (s scenario) removeFromOutside(w *world) {
+	if s.removal != nil {
+		s.removal(w)
+		return
+	}
 	if s.unmarked && s.gone != "" {
 		w.outside(s.remove[0], s.remove[1])
 		w.awaitFit(s.path, s.gone)
@@ -234,19 +240,26 @@ func TestScenariosCoverTheTypes(t *testing.T) {
 		"default_tls_container_ref", "sni_container_refs",
 	}
 	catalog := offlineCatalog()
-	updated := map[*resource.Schema][]string{}
+	updated, replaced := map[*resource.Schema][]string{}, map[*resource.Schema]bool{}
 	for _, s := range scenarios {
 		schema := catalog.Type("OS::" + s.typ).Schema()
 		updated[schema] = append(updated[schema], "")
+		replaced[schema] = replaced[schema] || s.name == "minimal" && s.replaced != ""
 		for i := range s.stages[1:] {
 			before, after := parseYAML(t, unbraced(s.stages[i].properties)), parseYAML(t, unbraced(s.stages[i+1].properties))
 			updated[schema] = append(updated[schema], changedProperties(schema, before, after)...)
 		}
 	}
 	for _, name := range catalog.Names() {
+		if _, local := catalog.Type(name).(resource.Local); local {
+			continue // it has no object in the cloud for a scenario to follow
+		}
 		schema := catalog.Type(name).Schema()
 		if updated[schema] == nil {
 			t.Errorf("%s has no scenario", name)
+		}
+		if !replaced[schema] && slices.ContainsFunc(schema.Properties, func(p resource.Property) bool { return p.OnChange == resource.Replace }) {
+			t.Errorf("no minimal scenario replaces %s", name)
 		}
 		for _, p := range schema.Properties {
 			if p.OnChange != resource.Replace && p.Refused == "" && !slices.Contains(updated[schema], p.Name) && !slices.Contains(untried, p.Name) {

@@ -92,7 +92,7 @@ func TestWhatACloudLacksIsNamedAtItsProperty(t *testing.T) {
 		{without("standard-attr-tag"), "Neutron::Net", `{tags: [a]}`, `[tags] `},
 		{without("standard-attr-description"), "Neutron::Net", `{}`, `[] Neutron's extension "standard-attr-description"`},
 		{without("ext-gw-mode"), "Neutron::Router", `{external_gateway_info: {network: n, enable_snat: false}}`, `[external_gateway_info.enable_snat] `},
-		{without("router"), "Neutron::FloatingIP", `{floating_network: n, dns_name: a}`, `[] Neutron's extension "router"`},
+		{without("router"), "Neutron::FloatingIP", `{floating_network: n, dns_name: a, dns_domain: b.}`, `[] Neutron's extension "router"`},
 		{without("router"), "Neutron::RouterInterface", `{router: r, subnet: s}`, `[] Neutron's extension "router"`},
 		{nil, "Nova::Server", server + `tags: [a], user_data_update_policy: REBUILD, networks: [{allocate_network: none}]}`, ""},
 		{oldNova, "Nova::Server", server + `tags: []}`, ""},
@@ -144,8 +144,9 @@ func TestADoubtIsQuickAndAskedOnce(t *testing.T) {
 					w.Errorf("%s: %s has quotas %v", name, service, quotas)
 				}
 			}
-			if waited := time.Since(start); waited > 5*3*time.Second {
-				w.Errorf("%s: five questions took %s", name, waited)
+			questions := 2 + len(w.catalog.Quotas)
+			if waited := time.Since(start); waited > time.Duration(questions)*3*time.Second {
+				w.Errorf("%s: %d questions took %s", name, questions, waited)
 			}
 		})
 	}
@@ -257,7 +258,7 @@ func TestWhatAServiceDoesNotCountIsCountedUnderALimit(t *testing.T) {
 			fixture{"Octavia::PoolMember", "b", `{pool: $pool, address: 10.77.0.6, protocol_port: 80}`},
 			fixture{"Octavia::HealthMonitor", "monitor", `{pool: $pool, type: TCP, delay: 5, timeout: 2, max_retries: 1}`},
 			fixture{"Nova::KeyPair", "key", `{name: key, public_key: ` + publicKey + `}`})
-		if requests := w.during(func() { w.used() }); len(requests) != len(w.catalog.Quotas) {
+		if requests := w.during(func() { w.used() }); len(requests) != 4 { // one for each service that has quotas
 			w.Errorf("with no limits it asked %v", requests)
 		}
 		w.rewrite("/", ":-1", ":7")

@@ -6,6 +6,8 @@ var scenarios = slices.Concat(
 	cinderScenarios,
 	designateScenarios,
 	glanceScenarios,
+	l7Scenarios,
+	lbaasV1Scenarios,
 	neutronScenarios,
 	novaScenarios,
 	octaviaScenarios,

@@ -90,14 +90,9 @@ func TestARouterAndItsInterfaceNameOnlyWhatBlocksThem(t *testing.T) {
 	})
 }
 
-// The sandbox has no L7 policies, external networks of a project or chosen default rules, so its replies are given them.
+// The sandbox has no external networks of a project or chosen default rules, so its replies are given them.
 func TestWhatOnlyRealCloudsDeleteAlongIsKeptToo(t *testing.T) {
 	inOddWorld(t, nil, func(w *oddWorld) {
-		w.provide(balancer)
-		ours := w.add(listener.typ, listener.name, listener.properties)
-		w.rewrite("/listeners", `"l7policies":[]`, `"l7policies":[{"id":"theirs"}]`)
-		w.blocked(ours, "still used by L7 policy theirs;")
-
 		network := w.add("Neutron::Net", "own", `{}`)
 		w.misbehave(func(r *http.Request, _ http.RoundTripper) (*http.Response, error) {
 			return answer(200, w.expand(`{"network": {"id": "$own", "router:external": true}, "floatingips": [{"id": "spare", "floating_network_id": "$own"}]}`))

@@ -52,8 +52,8 @@ func (c *client) listener() part {
 		},
 		Rename: map[string]string{"loadbalancer": "loadbalancer_id", "default_pool": "default_pool_id"},
 		Reset:  map[string]any{"description": "", "sni_container_refs": []any{}, "allowed_cidrs": []any{}},
-		Casualties: func(_ context.Context, _ resource.Object, listener value.Value) ([]string, error) {
-			return policiesOf(listener), nil
+		Casualties: func(ctx context.Context, obj resource.Object, listener value.Value) ([]string, error) {
+			return c.strangersInListener(ctx, obj.Marker, listener)
 		},
 	})
 }

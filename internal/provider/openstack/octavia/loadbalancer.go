@@ -68,15 +68,29 @@ func (l loadBalancer) Delete(ctx context.Context, obj resource.Object) error {
 	if l.Collection.Status(balancer) != "ERROR" {
 		return l.Type.Delete(ctx, obj)
 	}
-	strangers, err := l.client.partsExcept(ctx, balancer, obj.Marker)
-	if err != nil {
+	return l.deleteWithParts(ctx, obj, &frozenError{id: obj.ID})
+}
+
+// deleteWithParts gives the refusal instead if any part is not this stack's.
+func (l loadBalancer) deleteWithParts(ctx context.Context, obj resource.Object, refusal error) error {
+	err := l.client.inTurn(ctx, obj.ID, func(balancer value.Value) error {
+		if balancer.IsNull() {
+			return nil
+		}
+		strangers, err := l.client.partsExcept(ctx, balancer, obj.Marker)
+		if err != nil {
+			return err
+		}
+		if len(strangers) > 0 {
+			return plain.Blocked(refusal, l.Collection.Noun, strangers)
+		}
+		_, err = l.Collection.Do(ctx, api.Request{Method: http.MethodDelete, Path: []string{obj.ID}, Query: url.Values{"cascade": {"true"}}})
+		if api.Is(err, api.Gone) {
+			return nil
+		}
 		return err
-	}
-	if len(strangers) > 0 {
-		return plain.Blocked(&frozenError{id: obj.ID}, l.Collection.Noun, strangers)
-	}
-	_, err = l.Collection.Do(ctx, api.Request{Method: http.MethodDelete, Path: []string{obj.ID}, Query: url.Values{"cascade": {"true"}}})
-	if err != nil && !api.Is(err, api.Gone) {
+	})
+	if err != nil {
 		return err
 	}
 	return l.AwaitGone(ctx, obj)

@@ -1,8 +1,6 @@
 package octavia
 
 import (
-	"context"
-
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -28,15 +26,13 @@ func (c *client) member() part {
 				{Name: "address", Doc: "The address that serves."},
 				{Name: "pool_id", Doc: "The id of its pool."},
 			},
-			Claims: func(in value.Value) []resource.Claim {
-				return plain.Claim("address", "pool member", in.Get("pool"), in.Get("address"), in.Get("protocol_port"))
-			},
+			Claims: func(in value.Value) []resource.Claim { return claimMember(in.Get("pool"), in) },
 		},
-		Rename: map[string]string{"subnet": "subnet_id"},
-		Related: map[string]plain.Relation{
-			"pool_id": func(_ context.Context, obj resource.Object, _ value.Value) (value.Value, error) {
-				return obj.Inputs.Get("pool"), nil
-			},
-		},
+		Rename:  map[string]string{"subnet": "subnet_id"},
+		Related: map[string]plain.Relation{"pool_id": inputNamed("pool")},
 	})
+}
+
+func claimMember(pool, member value.Value) []resource.Claim {
+	return plain.Claim("address", "pool member", pool, member.Get("address"), member.Get("protocol_port"))
 }

@@ -48,11 +48,13 @@ func (c *client) monitor() part {
 			Claims: func(in value.Value) []resource.Claim { return plain.Claim("pool", "monitor of pool", in.Get("pool")) },
 		},
 		Rename: map[string]string{"pool": "pool_id"},
-		Shape: func(inputs, fields value.Value) value.Value {
-			if !speaksHTTP(inputs) {
-				return fields.Without(httpDefaults.Keys()...)
-			}
-			return value.Map(append(httpDefaults.Entries(), fields.Entries()...)...)
-		},
+		Shape:  monitorFields,
 	})
+}
+
+func monitorFields(inputs, fields value.Value) value.Value {
+	if !speaksHTTP(inputs) {
+		return fields.Without(httpDefaults.Keys()...)
+	}
+	return value.Map(append(httpDefaults.Entries(), fields.Entries()...)...)
 }

@@ -1,11 +1,13 @@
 // Package octavia declares the load balancer types, which also answer to the
-// names of the retired Neutron LBaaS v2. Their objects carry the marker as a tag.
+// names of the retired Neutron LBaaS v2, and builds the types of LBaaS v1 from
+// them. Their objects carry the marker as a tag.
 //
 // A load balancer takes one change at a time, to any of its parts. This package
 // queues its own writes for each, and so does not race with itself.
 package octavia
 
 import (
+	"context"
 	"maps"
 	"sync"
 
@@ -17,10 +19,10 @@ import (
 
 // client is Octavia's collections in one session.
 type client struct {
-	balancers, listeners, pools, members, monitors, flavors api.Collection
+	balancers, listeners, pools, members, monitors, policies, rules api.Collection
 
 	queues     sync.Map // a channel with room for one writer, by load balancer
-	balancerOf sync.Map // by listener or pool
+	balancerOf sync.Map // by listener, pool or L7 policy
 }
 
 // Register adds the types and lookups to a catalog.
@@ -34,18 +36,37 @@ func Register(catalog *resource.Catalog, session *api.Session) {
 		pools:     collection("pool", "pool"),
 		members:   collection("pool member", "member"),
 		monitors:  collection("health monitor", "healthmonitor"),
-		flavors:   collection("load balancer flavor", "flavor"),
+		policies:  collection("L7 policy", "l7policy"),
+		rules:     collection("L7 rule", "rule"),
 	}
 	c.members.Parent, c.members.Path = &c.pools, "members"
+	c.policies.Path, c.policies.Many = "lbaas/l7policies", "l7policies"
+	c.rules.Parent, c.rules.Path = &c.policies, "rules"
+	providers := collection("load balancer provider", "provider")
+	providers.IDField, providers.NameField = "name", "name"
 
-	catalog.Add(c.loadBalancer(), c.listener(), c.pool(), c.member(), c.monitor())
+	catalog.Add(c.loadBalancer(), c.listener(), c.pool(), c.member(), c.monitor(), c.policy(), c.rule())
+	catalog.Add(c.v1Pool(), c.v1Member(), c.v1Monitor(), c.v1Balancer())
 	catalog.Quotas[api.Octavia.Name] = plain.QuotaReader(c.quotas)
 	maps.Copy(catalog.Lookups, map[string]resource.Lookup{
 		"octavia.loadbalancer": c.balancers.Lookup, "neutron.lbaas.loadbalancer": c.balancers.Lookup,
 		"octavia.listener": c.listeners.Lookup, "neutron.lbaas.listener": c.listeners.Lookup,
 		"octavia.pool": c.pools.Lookup, "neutron.lbaas.pool": c.pools.Lookup,
-		"octavia.flavor": c.flavors.Lookup,
+		"octavia.l7policy":       c.policies.Lookup,
+		"octavia.flavor":         collection("load balancer flavor", "flavor").Lookup,
+		"octavia.flavorprofile":  collection("flavor profile", "flavorprofile").Lookup,
+		"neutron.lbaas.provider": byRetiredName(providers.Lookup), "neutron.lb.provider": byRetiredName(providers.Lookup),
 	})
+}
+
+// byRetiredName takes Neutron's reference driver to mean Octavia's, which also runs HAProxy.
+func byRetiredName(provider resource.Lookup) resource.Lookup {
+	return func(ctx context.Context, name string) (string, error) {
+		if name == "haproxy" {
+			name = "amphora"
+		}
+		return provider(ctx, name)
+	}
 }
 
 var marking plain.InTags
@@ -55,7 +76,10 @@ func declare(name string, t plain.Type) *plain.Type {
 	t.Declared.Name, t.Declared.Aliases = "OS::Octavia::"+name, []string{"OS::Neutron::LBaaS::" + name}
 	t.Declared.Attributes = append(t.Declared.Attributes, plain.Show)
 	t.Marking, t.Lingers = marking, true
-	t.Rename["tenant_id"] = "project_id"
+	t.Declared.AliasCaveat = "Neutron's LBaaS v2 is retired, so anneal builds this as " + t.Declared.Name
+	if t.Declared.Property("tenant_id") != nil {
+		t.Rename["tenant_id"] = "project_id"
+	}
 	return &t
 }
 
@@ -70,4 +94,18 @@ var (
 // idsIn returns the ids in one of an object's lists of related objects.
 func idsIn(object value.Value, field string) []string {
 	return object.Get(field).Transform(func(item value.Value) value.Value { return item.Get("id") }).Strings()
+}
+
+// fieldNamed is the Relation of an attribute that Octavia has under another name.
+func fieldNamed(name string) plain.Relation {
+	return func(_ context.Context, _ resource.Object, current value.Value) (value.Value, error) {
+		return current.Get(name), nil
+	}
+}
+
+// inputNamed is the Relation of an attribute that Octavia does not show.
+func inputNamed(name string) plain.Relation {
+	return func(_ context.Context, obj resource.Object, _ value.Value) (value.Value, error) {
+		return obj.Inputs.Get(name), nil
+	}
 }

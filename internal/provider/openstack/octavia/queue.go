@@ -40,19 +40,22 @@ func (c *client) inTurn(ctx context.Context, id string, write func(balancer valu
 type part struct{ *plain.Type }
 
 func (c *client) declarePart(name string, t plain.Type) part {
-	t.Queue = func(ctx context.Context, obj resource.Object, write func() error) error {
-		id, err := c.balancerFor(ctx, obj.Inputs)
-		if err != nil {
-			return err
-		}
-		return c.inTurn(ctx, id, func(balancer value.Value) error {
-			if c.balancers.Status(balancer) == "ERROR" {
-				return &frozenError{id: id, marker: marking.Of(balancer)}
-			}
-			return write()
-		})
-	}
+	t.Queue = c.queuePart
 	return part{declare(name, t)}
+}
+
+// queuePart runs a write to a part when it is its turn at the load balancer.
+func (c *client) queuePart(ctx context.Context, obj resource.Object, write func() error) error {
+	id, err := c.balancerFor(ctx, obj.Inputs)
+	if err != nil {
+		return err
+	}
+	return c.inTurn(ctx, id, func(balancer value.Value) error {
+		if c.balancers.Status(balancer) == "ERROR" {
+			return &frozenError{id: id, marker: marking.Of(balancer)}
+		}
+		return write()
+	})
 }
 
 // Delete leaves a part of our own broken load balancer to go with it. That is
@@ -83,7 +86,10 @@ func (c *client) balancerFor(ctx context.Context, inputs value.Value) (string, e
 	if id := inputs.Get("listener").Str(); id != "" {
 		return c.balancerAbove(ctx, c.listeners, id)
 	}
-	return c.balancerAbove(ctx, c.pools, cmp.Or(inputs.Get("pool").Str(), inputs.Get("default_pool").Str()))
+	if id := inputs.Get("l7policy").Str(); id != "" {
+		return c.balancerAbove(ctx, c.policies, id)
+	}
+	return c.balancerAbove(ctx, c.pools, cmp.Or(inputs.Get("pool").Str(), inputs.Get("pool_id").Str(), inputs.Get("default_pool").Str()))
 }
 
 func (c *client) balancerAbove(ctx context.Context, parents api.Collection, id string) (string, error) {
@@ -92,6 +98,9 @@ func (c *client) balancerAbove(ctx context.Context, parents api.Collection, id s
 	}
 	parent, err := parents.Get(ctx, id)
 	balancer := cmp.Or(idsIn(parent, "loadbalancers")...)
+	if listener := parent.Get("listener_id").Str(); listener != "" { // a policy names only that
+		balancer, err = c.balancerAbove(ctx, c.listeners, listener)
+	}
 	if balancer != "" {
 		c.balancerOf.Store(id, balancer)
 	}

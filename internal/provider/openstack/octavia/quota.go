@@ -19,6 +19,7 @@ func (c *client) quotas(ctx context.Context) (map[string]resource.Quota, error) 
 	quotas, lists := map[string]resource.Quota{}, map[string][]value.Value{}
 	for name, counted := range map[string]api.Collection{
 		"load_balancer": c.balancers, "listener": c.listeners, "pool": c.pools, "member": c.members, "health_monitor": c.monitors,
+		"l7policy": c.policies, "l7rule": c.rules,
 	} {
 		if !limits.Get(name).IsNumber() {
 			continue
@@ -34,7 +35,7 @@ func (c *client) quotas(ctx context.Context) (map[string]resource.Quota, error) 
 	return quotas, nil
 }
 
-// count finds members in their pools, which list them. It keeps each list that it reads.
+// count finds members in their pools and rules in their policies, which list them. It keeps each list that it reads.
 func count(ctx context.Context, counted api.Collection, lists map[string][]value.Value) (total int64, err error) {
 	listed := counted
 	if counted.Parent != nil {

@@ -16,12 +16,22 @@ func fetch(ctx context.Context, parts api.Collection, ids []string) ([]value.Val
 	return slices.Collect(maps.Values(found)), err
 }
 
-// policiesOf names what Octavia deletes with a listener. anneal makes no L7 policy.
-func policiesOf(listener value.Value) (names []string) {
-	for _, id := range idsIn(listener, "l7policies") {
-		names = append(names, "L7 policy "+id)
+// strangersInListener names the L7 policies and rules, which Octavia deletes with a listener.
+func (c *client) strangersInListener(ctx context.Context, marker resource.Marker, listener value.Value) ([]string, error) {
+	policies, err := fetch(ctx, c.policies, idsIn(listener, "l7policies"))
+	if err != nil {
+		return nil, err
 	}
-	return names
+	return strangersAmong(ctx, c.policies, marker, policies, c.strangersInPolicy)
+}
+
+// strangersInPolicy names the rules, which Octavia deletes with an L7 policy.
+func (c *client) strangersInPolicy(ctx context.Context, marker resource.Marker, policy value.Value) ([]string, error) {
+	if policy.Get("rules").Len() == 0 {
+		return nil, nil
+	}
+	rules, err := c.rules.Under(c.policies.ID(policy)).List(ctx, nil)
+	return plain.Strangers(c.rules, marking, marker, rules...), err
 }
 
 // strangersInPool names the members and the monitor, which Octavia deletes with a pool.
@@ -61,19 +71,26 @@ func (c *client) partsExcept(ctx context.Context, balancer value.Value, marker r
 	if err != nil {
 		return nil, err
 	}
-	names := append(plain.Strangers(c.listeners, marking, marker, listeners...), plain.Strangers(c.pools, marking, marker, pools...)...)
-	for _, listener := range listeners {
-		if plain.SameStack(marker, marking.Of(listener)) {
-			names = append(names, policiesOf(listener)...)
-		}
+	names, err := strangersAmong(ctx, c.listeners, marker, listeners, c.strangersInListener)
+	if err != nil {
+		return nil, err
 	}
-	for _, pool := range pools {
-		if plain.SameStack(marker, marking.Of(pool)) {
-			within, err := c.strangersInPool(ctx, marker, pool)
+	more, err := strangersAmong(ctx, c.pools, marker, pools, c.strangersInPool)
+	return append(names, more...), err
+}
+
+// strangersAmong names the parts that are not of the marker's stack, and the strangers within those that are.
+func strangersAmong(ctx context.Context, c api.Collection, marker resource.Marker, parts []value.Value,
+	within func(context.Context, resource.Marker, value.Value) ([]string, error),
+) ([]string, error) {
+	names := plain.Strangers(c, marking, marker, parts...)
+	for _, part := range parts {
+		if plain.SameStack(marker, marking.Of(part)) {
+			more, err := within(ctx, marker, part)
 			if err != nil {
 				return nil, err
 			}
-			names = append(names, within...)
+			names = append(names, more...)
 		}
 	}
 	return names, nil
