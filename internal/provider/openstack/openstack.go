@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"time"
 
+	"anneal/internal/provider/openstack/aodh"
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/cinder"
 	"anneal/internal/provider/openstack/designate"
@@ -71,6 +72,7 @@ func Register(catalog *resource.Catalog, cloud *Cloud) {
 	if cloud != nil {
 		session = cloud.session
 	}
+	aodh.Register(catalog, session)
 	cinder.Register(catalog, session)
 	designate.Register(catalog, session)
 	glance.Register(catalog, session)

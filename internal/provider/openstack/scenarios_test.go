@@ -3,6 +3,7 @@ package openstack
 import "slices"
 
 var scenarios = slices.Concat(
+	aodhScenarios(),
 	cinderScenarios,
 	designateScenarios,
 	glanceScenarios,
