@@ -30,13 +30,14 @@ func operations() (all []operation) {
 		}
 		return args
 	}
-	for _, file := range []string{"network", "port", "server", "balancer"} {
+	for _, file := range []string{"network", "port", "server", "volume", "balancer"} {
 		all = append(all,
 			operation{"create " + file, nil, up(file, ""), up(file, ""), "one"},
 			operation{"delete " + file, up(file, ""), []string{"down", "swept", "--yes"}, up(file, ""), "one"})
 	}
 	return append(all,
 		operation{"replace server", up("server", "one"), up("server", "two"), up("server", "two"), "two"},
+		operation{"hand over volume", up("volume", "one"), up("volume", "two"), up("volume", "two"), "two"},
 		operation{"roll group", up("group", "one"), up("group", "two"), up("group", "two"), "two"})
 }
 

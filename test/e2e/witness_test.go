@@ -88,6 +88,7 @@ func (w *witness) call(service, method, path, body string, reply any) http.Heade
 var kinds = map[string]struct{ service, path, key string }{
 	"server":   {"compute", "/servers", "servers"},
 	"keypair":  {"compute", "/os-keypairs", "keypairs"},
+	"volume":   {"volumev3", "/volumes", "volumes"},
 	"network":  {"network", "/v2.0/networks", "networks"},
 	"subnet":   {"network", "/v2.0/subnets", "subnets"},
 	"router":   {"network", "/v2.0/routers", "routers"},
@@ -122,7 +123,7 @@ func (w *witness) list(kind string) (objects []object) {
 		for _, wrapped := range w.get(k.service, k.path, k.key) {
 			objects = append(objects, object{"id": wrapped["keypair"].(map[string]any)["name"]})
 		}
-	case "server":
+	case "server", "volume":
 		objects = w.get(k.service, k.path+"/detail", k.key)
 	default:
 		objects = w.get(k.service, k.path, k.key)
