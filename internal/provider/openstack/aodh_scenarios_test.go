@@ -73,12 +73,12 @@ func aodhScenarios() (scenarios []scenario) {
 
 		s.name, s.replaced = "full", ""
 		s.stages = []stage{{
-			properties: `{` + k.second[0] + `, ` + settings + `, ` + window + `, alarm_actions: [` + theHook + `], ok_actions: ["log://"], insufficient_data_actions: [` + theHook + `]}`,
-			cloud:      `{` + k.second[1] + `, ` + settings + `, ` + window + `, alarm_actions: [` + theHook + `], ok_actions: ["log://"], insufficient_data_actions: [` + theHook + `]}`,
+			properties: `{` + k.second[0] + `, ` + settings + `, ` + window + `, alarm_actions: [` + theHook + `], ok_actions: ["https://127.0.0.1:9/calm"], insufficient_data_actions: [` + theHook + `]}`,
+			cloud:      `{` + k.second[1] + `, ` + settings + `, ` + window + `, alarm_actions: [` + theHook + `], ok_actions: ["https://127.0.0.1:9/calm"], insufficient_data_actions: [` + theHook + `]}`,
 		}, {
 			properties: `{` + k.second[0] + `, ` + window + `, alarm_queues: [a], ok_queues: [b c], insufficient_data_queues: [d]}`,
-			cloud: `{alarm_actions: ["trust+zaqar://?queue_name=a"], ok_actions: ["trust+zaqar://?queue_name=b+c"],
-				insufficient_data_actions: ["trust+zaqar://?queue_name=d"]}`,
+			cloud: `{alarm_actions: ["trust+zaqar:?queue_name=a"], ok_actions: ["trust+zaqar:?queue_name=b+c"],
+				insufficient_data_actions: ["trust+zaqar:?queue_name=d"]}`,
 			rewrites: true,
 		}, {
 			properties: `{` + k.first[0] + `, ` + window + `}`, cloud: `{` + k.first[1] + `, ` + defaults + `, ` + window + `}`,

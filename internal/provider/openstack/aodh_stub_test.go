@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"bytes"
 	"crypto/rand"
 	"io"
 	"maps"
@@ -47,7 +48,7 @@ func (s *prometheusStub) serve(r *http.Request, sandbox http.RoundTripper) (*htt
 
 func (s *prometheusStub) store(r *http.Request, id string, status int) (*http.Response, error) {
 	data, _ := io.ReadAll(r.Body)
-	alarm, _ := value.ParseJSON(data)
+	alarm, _ := value.ParseJSON(bytes.ReplaceAll(data, []byte("://?"), []byte(":?"))) // as Aodh respells a URL with no host
 	rule := alarm.Get("prometheus_rule")
 	whole := alarm.Get("name").Str() != "" && alarm.Get("type").Str() == "prometheus" && rule.Get("query").Str() != "" && rule.Get("threshold").IsNumber()
 	if !whole || rule.Without("query", "threshold", "comparison_operator").Len() > 0 {

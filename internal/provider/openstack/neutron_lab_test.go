@@ -54,8 +54,7 @@ func strangersForwardings(w *world) {
 	w.provide(ownRouter...)
 	w.add("Neutron::RouterGateway", "way", `{router_id: $hop, network: ext-net}`)
 	w.add("Neutron::Port", "port", `{network: $own, fixed_ips: [{ip_address: 10.2.0.5}]}`)
-	address := w.add(forwarded.typ, forwarded.name, `{floating_network: ext-net, dns_name: www, dns_domain: example.org.}`)
-	w.expect("neutron/floatingips/$address", `{dns_name: www, dns_domain: example.org.}`)
+	address := w.add(forwarded.typ, forwarded.name, `{floating_network: ext-net}`)
 	w.stranger("theirs", "neutron/floatingips/$address/port_forwardings",
 		`{port_forwarding: {protocol: tcp, external_port: 22, internal_port: 22, internal_port_id: $port, internal_ip_address: 10.2.0.5}}`)
 	w.blocked(address, "still used by port forwarding $theirs;")

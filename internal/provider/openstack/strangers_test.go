@@ -94,7 +94,7 @@ func TestARouterAndItsInterfaceNameOnlyWhatBlocksThem(t *testing.T) {
 func TestWhatOnlyRealCloudsDeleteAlongIsKeptToo(t *testing.T) {
 	inOddWorld(t, nil, func(w *oddWorld) {
 		network := w.add("Neutron::Net", "own", `{}`)
-		w.misbehave(func(r *http.Request, _ http.RoundTripper) (*http.Response, error) {
+		w.misbehave(func(*http.Request, http.RoundTripper) (*http.Response, error) {
 			return answer(200, w.expand(`{"network": {"id": "$own", "router:external": true}, "floatingips": [{"id": "spare", "floating_network_id": "$own"}]}`))
 		})
 		w.blocked(network, "still used by floating IP spare;")

@@ -84,7 +84,8 @@ func validateUserData(in value.Value) []resource.Problem {
 // checkEmbedded refuses an id that is still there once configs have been embedded.
 func checkEmbedded(inputs value.Value) error {
 	given := inputs.Get("user_data")
-	if format := formatOf(inputs); format != raw && format != softwareConfig || uuid.Validate(given.Str()) != nil {
+	isID := uuid.Validate(given.Str()) == nil
+	if format := formatOf(inputs); !isID || format != raw && format != softwareConfig {
 		return nil
 	}
 	return fmt.Errorf("user_data is %s, which is the id of no config in this stack, so the guest would get that id in place of a text: "+

@@ -27,6 +27,9 @@ var asciiClasses = map[string]string{
 
 const lastRune = string(unicode.MaxRune)
 
+// sharedEscapes are the letters that mean the same after a backslash in both syntaxes.
+const sharedEscapes = "abfnrtvxuABdDsSwW"
+
 type translator struct {
 	ascii bool
 	err   error
@@ -92,7 +95,7 @@ func (t *translator) escape(token string, inClass bool) string {
 		return `\z`
 	case strings.ContainsAny(escaped, "_<'") || escaped[0] > unicode.MaxASCII:
 		return escaped
-	case unicode.IsLetter(rune(escaped[0])) && !strings.Contains("abfnrtvxuABdDsSwW", escaped):
+	case unicode.IsLetter(rune(escaped[0])) && !strings.Contains(sharedEscapes, escaped):
 		return t.refuse(token)
 	}
 	return token
