@@ -19,11 +19,20 @@ const saveAsUTF8 = "save the file as UTF-8"
 // Parse reads a file as Heat does: as JSON if it is JSON, else as YAML 1.1. An
 // empty file is a null node. The node is nil only if there is an error. No
 // diagnostic repeats a value, since any may be a secret.
-func Parse(file string, data []byte) (*Node, Diagnostics) {
+func Parse(file string, data []byte) (*Node, Diagnostics) { return parseWithout("", file, data) }
+
+// ParseTemplate is Parse without the white space that ends the file, which Heat's
+// client drops. So a block of text that ends a template has no last newline.
+func ParseTemplate(file string, data []byte) (*Node, Diagnostics) {
+	return parseWithout(" \t\r\n", file, data)
+}
+
+func parseWithout(trailing, file string, data []byte) (*Node, Diagnostics) {
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	if err != nil {
 		return nil, Diagnostics{Errorf(posAt(file, text, len(text)), "this byte is not valid UTF-8").WithHint(saveAsUTF8)}
 	}
+	text = bytes.TrimRight(text, trailing)
 	if json.Valid(text) {
 		return build(file, readJSON(text))
 	}

@@ -36,7 +36,7 @@ func (c *compiler) readEnvironments(paths []string) *environment {
 		if !ok {
 			continue
 		}
-		root, problems := c.parse(path, source.Pos{})
+		root, problems := c.parse(path, source.Pos{}, source.Parse)
 		c.report(problems...)
 		if !c.expect(root, value.KindMap, "an environment") {
 			continue

@@ -52,7 +52,9 @@ type parsedFile struct {
 	problems source.Diagnostics
 }
 
-func (c *compiler) parse(path string, namedAt source.Pos) (*source.Node, source.Diagnostics) {
+type parseFunc func(file string, data []byte) (*source.Node, source.Diagnostics)
+
+func (c *compiler) parse(path string, namedAt source.Pos, parse parseFunc) (*source.Node, source.Diagnostics) {
 	file, done := c.parsed[path]
 	if !done {
 		data, ok := c.read(path, namedAt)
@@ -62,7 +64,7 @@ func (c *compiler) parse(path string, namedAt source.Pos) (*source.Node, source.
 		if c.nodes > source.MaxNodes {
 			return nil, nil // it has been said
 		}
-		file.root, file.problems = source.Parse(path, data)
+		file.root, file.problems = parse(path, data)
 		if c.nodes += file.root.Count(); c.nodes > source.MaxNodes {
 			tooMany := source.Errorf(file.root.Pos, "with their aliases expanded, the stack's files are over the limit of a million nodes")
 			file = parsedFile{problems: source.Diagnostics{tooMany}}
@@ -74,7 +76,7 @@ func (c *compiler) parse(path string, namedAt source.Pos) (*source.Node, source.
 
 // templateRoot returns the top of a file if it is a Heat template.
 func (c *compiler) templateRoot(path string, namedAt source.Pos) *source.Node {
-	root, problems := c.parse(path, namedAt)
+	root, problems := c.parse(path, namedAt, source.ParseTemplate)
 	if root == nil || root.Get(versionKey) != nil {
 		c.report(problems...)
 		return root

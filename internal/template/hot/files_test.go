@@ -29,3 +29,12 @@ func TestAStackSavedOnWindowsInAFolderWithAccents(t *testing.T) {
 	wantText(t, shown(s.Parameter("p")), `{"a": {"x": 1}, "b": {"x": 1, "y": 2}}`)
 	wantText(t, shown(s.nested(t, "r", "My::Part").output()), `"é"`)
 }
+
+func TestTextThatEndsATemplateLosesItsNewlineAndOneThatEndsAnEnvironmentDoesNot(t *testing.T) {
+	s := load(&template.Definition{Root: "t.yaml", Environments: []string{"e.yaml"}, Files: source.FromMemory(map[string]string{
+		"t.yaml": header + "parameters: {p: {type: string}}\noutputs:\n  o:\n    value: |\n      a\n      b\n\n",
+		"e.yaml": "parameters:\n  p: |\n    c\n",
+	})})
+	wantText(t, shown(s.output()), `"a\nb"`)
+	wantText(t, shown(s.Parameter("p")), `"c\n"`)
+}

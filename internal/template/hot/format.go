@@ -145,7 +145,7 @@ func isCron(s string) bool {
 	}
 	for i, field := range fields {
 		for term := range strings.SplitSeq(field, ",") {
-			if ends := cronTerm.FindStringSubmatch(term); ends == nil || !cronFields[i].takes(ends[1]) || !cronFields[i].takes(ends[2]) {
+			if ends := cronTerm.FindStringSubmatch(term); ends == nil || !cronFields[i].spans(ends[1], ends[2]) {
 				return false
 			}
 		}
@@ -153,7 +153,28 @@ func isCron(s string) bool {
 	return true
 }
 
-func (f cronField) takes(text string) bool {
-	n, err := strconv.Atoi(text)
-	return text == "" || err == nil && f.low <= n && n <= f.high || slices.Contains(strings.Fields(f.words), text)
+// spans reports whether the ends, of which either may be "", are in order and in range.
+func (f cronField) spans(first, last string) bool {
+	const sunday = 7 // as well as 0
+	from, to := f.number(first, f.low), f.number(last, f.high)
+	if f.high == sunday && to == 0 {
+		to = sunday
+	}
+	return f.low <= from && from <= to && to <= f.high
+}
+
+// number returns -1 for a word that the field does not take.
+func (f cronField) number(text string, ifEmpty int) int {
+	if n, err := strconv.Atoi(text); err == nil {
+		return n
+	}
+	switch i := slices.Index(strings.Fields(f.words), text); {
+	case text == "":
+		return ifEmpty
+	case text == "l" && i >= 0:
+		return f.high
+	case i >= 0:
+		return f.low + i
+	}
+	return -1
 }

@@ -61,7 +61,7 @@ func (c *compiler) load(n *nesting, u use, at source.Pos) error {
 		return err
 	}
 	if _, parsed := c.parsed[m.path]; m.text != nil && !parsed {
-		root, problems := source.Parse(m.path, []byte(m.text.Scalar.Str()))
+		root, problems := source.ParseTemplate(m.path, []byte(m.text.Scalar.Str()))
 		c.parsed[m.path] = parsedFile{root: root, problems: problems}
 	}
 	key := nestingKey{m.path, m.registry.identity()}

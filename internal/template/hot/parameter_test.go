@@ -92,6 +92,8 @@ func TestConstraintsTellGoodValuesFromBad(t *testing.T) {
 		{"string", `custom_constraint: json_string`, `'{"a": 1}'`, `"{a: 1}"`},
 		{"string", `custom_constraint: timezone`, `Europe/Paris`, `Local`},
 		{"string", `custom_constraint: cron_expression`, `"*/5 1-3 * jan mon-fri"`, `60 * * * *`},
+		{"string", `custom_constraint: cron_expression`, `0 0 * 1-5 *`, `0 0 * 5-1 *`},
+		{"string", `custom_constraint: cron_expression`, `0 0 1-L * fri-sun`, `0 0 * * fri-mon`},
 	} {
 		t.Run(c.constraint, func(t *testing.T) {
 			declaration := "type: " + c.kind + ", constraints: [{description: Ask Ops., " + c.constraint + "}]"
