@@ -2,6 +2,7 @@ package yaql
 
 import (
 	"cmp"
+	"errors"
 	"iter"
 	"maps"
 	"slices"
@@ -131,6 +132,17 @@ type lambda struct {
 }
 
 func (l lambda) apply(values ...any) any { return l.run.eval(l.node, l.scope.with(values...)) }
+
+// try is apply that returns a failure. What is not known yet still ends the evaluation.
+func (l lambda) try(v any) (result any, err error) {
+	defer func() {
+		if errors.Is(err, errUnknown) {
+			panic(failure{err})
+		}
+	}()
+	defer catch(&err)
+	return l.apply(v), nil
+}
 
 func (l lambda) test(values ...any) bool { return truth(l.apply(values...)) }
 

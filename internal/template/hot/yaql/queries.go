@@ -90,6 +90,14 @@ var queries = []builtin{
 	}},
 	{method, "contains", "items any", func(a args) any { return a.position(a.items(0), a.values[1]) >= 0 }},
 	{method, "indexOf", "items any", func(a args) any { return a.position(a.items(0), a.values[1]) }},
+	{method, "lastIndexOf", "items any", func(a args) any {
+		items := slices.Collect(a.items(0))
+		slices.Reverse(items)
+		if fromEnd := a.position(slices.Values(items), a.values[1]); fromEnd >= 0 {
+			return int64(len(items)) - 1 - fromEnd
+		}
+		return int64(-1)
+	}},
 	{method, "indexWhere", "items lambda", func(a args) any {
 		return indexWhere(a.items(0), func(item any) bool { return a.lambda(1).test(item) })
 	}},
@@ -262,7 +270,39 @@ func groupBy(a args) any {
 		members, _ := found.(list)
 		a.put(groups, key, append(members, a.lambda(2).apply(item)))
 	}
-	return a.mapped(slices.Values(groups.pairs()), func(group any) any {
-		return tuple{group.(tuple)[0], a.lambda(3).apply(group.(tuple)[1])}
-	})
+	aggregator := &aggregator{lambda: a.lambda(3)}
+	return a.mapped(slices.Values(groups.pairs()), func(group any) any { return aggregator.of(group.(tuple)) })
+}
+
+// aggregator is given a group's members. Before YAQL 1.1.2 it was given, and gave,
+// a pair of the key and the members; one that fails is tried that way too.
+type aggregator struct {
+	lambda
+	firstFault error
+	surelyNew  bool
+}
+
+func (g *aggregator) of(group tuple) any {
+	if g.firstFault == nil {
+		members := group[1].(list)
+		var result any
+		if result, g.firstFault = g.try(members); g.firstFault == nil {
+			parts, isPair := pairOf(result)
+			g.surelyNew = g.surelyNew || len(members) != 2 || !isPair || !g.run.equal(parts[0], members[0])
+			return tuple{group[0], result}
+		}
+	}
+	if !g.surelyNew {
+		if result, err := g.try(group); err == nil {
+			if _, isPair := pairOf(result); isPair {
+				return result
+			}
+		}
+	}
+	panic(failure{g.firstFault})
+}
+
+func pairOf(v any) ([]any, bool) {
+	parts, _ := held(v)
+	return parts, len(parts) == 2
 }

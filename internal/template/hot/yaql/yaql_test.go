@@ -30,6 +30,8 @@ var values = map[string]string{
 	`$.data.nodes.where($ != null).name.orderBy($).join(",")`:                       `"a,b"`,
 	`coalesce($.data.none, $.data.nodes).where($).set.reduce($1.mergeWith($2), {})`: `{"l": [1, 2], "k": 1}`,
 	`dict($.data.nodes.where($).groupBy($.zone, $.name))`:                           `{"x": ["b", "a"]}`,
+	`[[a, 1], [b, 2], [a, 3]].groupBy($[0], $[1], [$[0], $[1].sum()])`:              `[["a", 4], ["b", 2]]`,
+	`[[a, b, a, c].lastIndexOf(a), [a].lastIndexOf(b)]`:                             `[2, -1]`,
 	`dict($.data.ports.zip(open.repeat()))`:                                         `{"443": "open", "22": "open", "80": "open"}`,
 	`let(n => 2) -> range($n).select("node-{0:02d}".format($ + $n))`:                `["node-02", "node-03"]`,
 	`switch($.data.ports.max() > 1024 => high, true => low)`:                        `"low"`,
