@@ -69,7 +69,8 @@ func (s *scope) bindNested(properties value.Value) (immutable value.Value) {
 	}
 	for key := range properties.All() {
 		if !slices.Contains(names, key) {
-			s.Report(source.Errorf(n.locateParameter(key), "%s has no parameter %q", n.decl.Type, key).WithHint(source.Suggest(key, names)))
+			s.Report(source.Errorf(n.locateParameter(key), "%s has no parameter %s", n.decl.Type, value.String(key).SecretIf(properties.IsSecret())).
+				WithHint(source.Suggest(key, names)))
 		}
 	}
 	return immutable

@@ -3,6 +3,7 @@ package value
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -34,6 +35,25 @@ func secretTexts(values []Value) []string {
 func Redact(text string, values ...Value) string {
 	for _, secret := range secretTexts(values) {
 		text = strings.ReplaceAll(text, secret, Masked)
+	}
+	for _, v := range values {
+		text = redactKeys(text, v)
+	}
+	return text
+}
+
+// redactKeys masks the keys of secret maps only where they are quoted, since most are common words.
+func redactKeys(text string, v Value) string {
+	if !v.HasSecret() || v.kind != KindList && v.kind != KindMap {
+		return text
+	}
+	for i := range v.Len() {
+		text = redactKeys(text, v.Index(i))
+	}
+	if v.secret {
+		for _, key := range v.Keys() {
+			text = strings.ReplaceAll(text, strconv.Quote(key), Masked)
+		}
 	}
 	return text
 }

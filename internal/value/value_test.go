@@ -105,6 +105,8 @@ func TestASecretShowsOnlyWhenRevealed(t *testing.T) {
 func TestTextThatRepeatsASecretIsMasked(t *testing.T) {
 	given := value.List(value.String(`pa"ssé`).AsSecret(), value.String("ab").AsSecret(), value.String("public"))
 	wantText(t, value.Redact(`pa"ssé pa\"ss\u00e9 ab public`, given), "****** ****** ab public")
+	hidden := value.Null.With("word", value.Null).AsSecret()
+	wantText(t, value.Redact(`the word "word"`, value.List(hidden)), "the word ******")
 	wantText(t, value.Taint(parse(t, `{"url": "x/pa\"ssé", "name": "public"}`), given).String(), `{"url": ******, "name": "public"}`)
 }
 
