@@ -139,7 +139,7 @@ func (e *Engine) rollBack(ctx context.Context, request Request, lock *state.Lock
 	if err != nil {
 		return err
 	}
-	r.stack.Action = state.Delete
+	r.stack.Action, r.undoing = state.Delete, true
 	if r.stack.GoodRevision > 0 {
 		good, _, err := e.definition(ctx, r.stack, r.stack.GoodRevision)
 		if err != nil {

@@ -28,6 +28,9 @@ func (s *scope) checkPolicy() {
 		n.facade.OnDelete = template.Delete
 	case n.isExternal() && !inCloud:
 		s.Report(source.Errorf(n.decl.Pos, "%s has no object in the cloud for an external_id to name", n.typeName).WithHint("remove external_id"))
+	case n.isExternal() && n.typ.Schema().Dependent:
+		s.Report(source.Errorf(n.decl.Pos, "%s cannot have an external_id, since an id alone does not find one", n.typeName).
+			WithHint("pass what you need of it as a parameter"))
 	case n.facade.OnDelete == template.Snapshot && !copies:
 		s.Report(source.Errorf(n.decl.Pos, "%s cannot have the deletion_policy Snapshot", n.typeName).WithHint("use Retain to keep it"))
 	}
@@ -40,7 +43,7 @@ func (s *scope) decideExternal(written value.Value) step {
 		s.Report(source.Warnf(n.decl.Pos, "the properties of %q have no effect, since it has an external_id", n.decl.Name))
 	}
 	driver, inCloud := n.typ.(resource.Driver)
-	if s.tree.offline || !inCloud {
+	if s.tree.offline || !inCloud || driver.Schema().Dependent {
 		return st
 	}
 	id := n.externalID

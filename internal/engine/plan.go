@@ -79,6 +79,7 @@ func (t *tree) describe() {
 		Resets: t.resets(), Warnings: t.diagnostics.Sorted(), Containers: map[resource.Address]Container{},
 	}
 	doomed := t.doomed()
+	t.noteSurvivors(doomed)
 	t.early = t.goingFirst()
 	for _, n := range t.nodes {
 		if n.step.old != nil {
@@ -208,7 +209,7 @@ func (t *tree) losesData(rec *record) bool {
 func (t *tree) holdsData(rec *record) bool {
 	schema := rec.typ.Schema()
 	for key, claim := range claims(schema, rec.Inputs) {
-		if _, bequeathed := t.claimed.Load(key); claim.Perishes && !bequeathed {
+		if _, bequeathed := t.claimed.Load(key); claim.Perishes != "" && !bequeathed {
 			return true
 		}
 	}

@@ -39,6 +39,7 @@ func (t *tree) preflight(ctx context.Context) source.Diagnostics {
 	})
 	for _, n := range t.nodes {
 		if n.writes() {
+			t.vetRivals(n, &found)
 			group.Go(func() error {
 				n.vet(ctx, &found)
 				return nil

@@ -22,12 +22,13 @@ type run struct {
 	*Engine
 	request Request
 	offline bool // there is no cloud to ask and parameters may be missing
+	undoing bool // it is a rollback, even if it deletes the stack
 
 	stack     *state.Stack
 	stored    bool // the stack has a row
 	ledger    *ledger
 	lookups   sync.Map // each question to the cloud → the function that asks it once
-	claimed   sync.Map // the keys of the claims that nodes need
+	claimed   sync.Map // the keys of the claims that must outlive their holders
 	approval  approval
 	placement placement
 

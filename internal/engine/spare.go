@@ -30,7 +30,7 @@ func (r *run) snapshot(ctx context.Context, rec *record) error {
 	object := rec.Object.Object
 	object.Marker = rec.CopyMarker
 	if err := snapshotter.Snapshot(ctx, object); err != nil {
-		return fmt.Errorf("it was not deleted, as its snapshot failed: %w", err)
+		return fmt.Errorf("it was not deleted, as its snapshot failed (to do without one, run up with another deletion_policy): %w", err)
 	}
 	return nil
 }
@@ -42,7 +42,24 @@ func (r *run) noteClaims(n *node) {
 	}
 }
 
-// eachBequest calls f for each of a record's claims that some node needs.
+// noteSurvivors adds to the claims that are needed the data that has to outlive a
+// doomed holder: an object of the stack that stays, is retained or is copied first,
+// and in a rollback anything from outside the stack.
+func (t *tree) noteSurvivors(doomed []*record) {
+	for _, holder := range doomed {
+		if holder.Form != state.Plain {
+			continue
+		}
+		for key, claim := range claims(holder.typ.Schema(), holder.Inputs) {
+			data := t.ledger.withID(claim.Perishes)
+			if data == nil && t.undoing && claim.Perishes != "" || data != nil && (t.wanted[data] || data.retained || data.copied) {
+				t.claimed.Store(key, true)
+			}
+		}
+	}
+}
+
+// eachBequest calls f for each of a record's claims that is needed.
 func (r *run) eachBequest(rec *record, f func(resource.Bequeather, resource.Claim) error) error {
 	bequeather, can := rec.typ.(resource.Bequeather)
 	if !can || rec.gone || rec.retained || rec.ID == "" {
@@ -79,4 +96,19 @@ func (t *tree) vetBequests(ctx context.Context, rec *record, found *findings) {
 		}
 	}
 	found.add(source.Errorf(pos, "the old %s cannot go: %v", rec.Address, err))
+}
+
+// vetRivals refuses a step that needs what a retained object will never give up.
+func (t *tree) vetRivals(n *node, found *findings) {
+	for _, rival := range t.index.rivals(n) {
+		if !rival.retained || rival.releasable || !t.dooms(rival.record) {
+			continue
+		}
+		mistake := source.Errorf(n.decl.Pos, "%s needs what the old %s holds by its %s, but that one is retained", n.address, rival.Address, rival.claim.Property).
+			WithHint("run up with its deletion_policy Delete first, or give the new one another " + rival.claim.Property)
+		if n.step.inputs.HasUnknown() && rival.record == n.step.old { // it may not be replaced after all
+			mistake.Severity = source.Warning
+		}
+		found.add(mistake)
+	}
 }

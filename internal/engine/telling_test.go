@@ -15,7 +15,7 @@ func TestAClaimLosesDataUnlessItIsHandedOver(t *testing.T) {
 		schema := w.withPrecious().Schema()
 		schema.HoldsData = nil
 		schema.Claims = func(in value.Value) []resource.Claim {
-			return []resource.Claim{{Key: in.Get("slot"), Property: "slot", Perishes: true}}
+			return []resource.Claim{{Key: in.Get("slot"), Property: "slot", Perishes: in.Get("slot").Str()}}
 		}
 		var loses []bool
 		for _, properties := range []string{"slot: one", "slot: one, shape: flat", "slot: two"} {

@@ -75,6 +75,9 @@ type Schema struct {
 	// looked for while another object of the stack has one of those claims.
 	Unmarked bool
 
+	// Dependent is set if an id alone does not find an object, so none can be external.
+	Dependent bool
+
 	// After lists the orderings that the cloud needs and templates omit.
 	After []Ordering
 }
@@ -167,7 +170,7 @@ type Problem struct {
 type Claim struct {
 	Key      value.Value // equal keys collide, across types: ["listener port", balancer, 80]
 	Property string      // which property holds it
-	Perishes bool        // it is data that is deleted with its holder, unless bequeathed
+	Perishes string      // the id of any object that is deleted with the holder, unless bequeathed
 }
 
 // Ordering makes an object wait for others of some type, anywhere in the stack's

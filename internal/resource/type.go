@@ -118,8 +118,8 @@ type Releaser interface {
 }
 
 // Bequeather is a Driver whose objects can take down with them what they claim,
-// as a server does its boot volume. It is asked about each claim for which a
-// holder is deleted.
+// as a server does its boot volume. It is asked about each claim that has to
+// outlive its holder.
 type Bequeather interface {
 	// CanBequeath writes nothing. Its error refuses the plan.
 	CanBequeath(ctx context.Context, obj Object, claim Claim) error

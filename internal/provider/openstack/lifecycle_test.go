@@ -124,6 +124,10 @@ func (s scenario) run(w *world) {
 	}
 
 	if s.name == "minimal" {
+		seen, err := th.Read(w.ctx, []resource.Object{{ID: th.obj.ID}})
+		if _, found := seen[th.obj.ID]; found == th.Schema().Dependent {
+			w.Errorf("by its id alone, as for an external_id, Read finds it: %v, %v", found, err)
+		}
 		s.removeFromOutside(w)
 	}
 	for range 2 {

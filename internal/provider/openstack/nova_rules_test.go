@@ -73,7 +73,7 @@ func TestWhereAServersDataLies(t *testing.T) {
 		schema, inputs := declared(t, "Nova::Server {block_device_mapping_v2: "+mapping+"}")
 		got := facts{
 			own:      schema.HoldsData(inputs),
-			perishes: slices.ContainsFunc(schema.Claims(inputs), func(c resource.Claim) bool { return c.Perishes }),
+			perishes: slices.ContainsFunc(schema.Claims(inputs), func(c resource.Claim) bool { return c.Perishes != "" }),
 			pinned:   offlineCatalog().Type(schema.Name).(resource.Placer).FixedBy(inputs) != "",
 		}
 		if got != want {

@@ -18,6 +18,7 @@ import (
 
 var attachmentSchema = resource.Schema{
 	Name: "OS::Cinder::VolumeAttachment", Doc: "Attaches a volume to a server. A reference to it gives the volume's id.",
+	Dependent: true,
 	Properties: []resource.Property{
 		{Name: "instance_uuid", Type: resource.String, Required: true, Lookup: "nova.server", Doc: "The server."},
 		{Name: "volume_id", Type: resource.String, Required: true, Lookup: "cinder.volume", Doc: "The volume."},

@@ -130,9 +130,14 @@ func (v volume) Delete(ctx context.Context, obj resource.Object) error {
 func (v volume) snapshotsOf(ctx context.Context, id string) (names []string) {
 	snapshots, _ := v.Snapshots.List(ctx, url.Values{"volume_id": {id}})
 	for _, snapshot := range snapshots {
-		if snapshot.Get("volume_id").Str() == id {
-			names = append(names, "snapshot "+v.Snapshots.ID(snapshot))
+		if snapshot.Get("volume_id").Str() != id {
+			continue
 		}
+		name := "snapshot " + v.Snapshots.ID(snapshot)
+		if image, ofServer := strings.CutPrefix(snapshot.Get("name").Str(), "snapshot for "); ofServer { // as Nova names them
+			name += fmt.Sprintf(" (the data of the image %q; to keep that, give the volume the deletion_policy Retain)", image)
+		}
+		names = append(names, name)
 	}
 	return names
 }

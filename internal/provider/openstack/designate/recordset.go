@@ -21,6 +21,7 @@ func (c *client) recordSet() recordSet {
 		Collection: c.recordSets, Parent: "zone", Marking: marking, Lingers: true,
 		Declared: resource.Schema{
 			Name: "OS::Designate::RecordSet", Doc: "The DNS records of one name and type.",
+			Dependent: true,
 			Properties: []resource.Property{
 				{Name: "zone", Type: resource.String, Required: true, Lookup: "designate.zone", Doc: "Its zone."},
 				{Name: "name", Type: resource.String, Doc: "Its name, which lies within the zone unless it ends in a dot; by default a generated one.",

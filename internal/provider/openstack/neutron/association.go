@@ -11,6 +11,7 @@ import (
 
 var associationSchema = resource.Schema{
 	Name: "OS::Neutron::FloatingIPAssociation", Doc: "Leads an existing floating IP to a port.",
+	Dependent: true,
 	Properties: []resource.Property{
 		{Name: "floatingip_id", Type: resource.String, Required: true, Lookup: "neutron.floatingip", Doc: "The floating IP, by id or address."},
 		{Name: "port_id", Type: resource.String, Required: true, Lookup: "neutron.port", Doc: "The port to lead to."},

@@ -50,7 +50,7 @@ func (c *Client) declareRoutes(router string, wanted func(inputs value.Value) ro
 	schema.Properties = append([]resource.Property{
 		{Name: router, Type: resource.String, Required: true, Lookup: "neutron.router", Doc: "The router."},
 	}, schema.Properties...)
-	schema.Attributes, schema.Unmarked = []resource.Attribute{plain.Show}, true
+	schema.Attributes, schema.Unmarked, schema.Dependent = []resource.Attribute{plain.Show}, true, true
 	// Neutron takes only a next hop that the router can reach.
 	schema.After = []resource.Ordering{afterSame(RouterInterfaceType, "router", router), afterSame(RouterGatewayType, "router_id", router)}
 	schema.Claims = func(in value.Value) (claims []resource.Claim) {

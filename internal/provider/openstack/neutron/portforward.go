@@ -20,6 +20,7 @@ func (c *Client) portForward() portForward {
 		Features: []plain.Feature{extension("floating-ip-port-forwarding"), extension("floating-ip-port-forwarding-description")},
 		Declared: resource.Schema{
 			Name: "OS::Neutron::FloatingIPPortForward", Doc: "Leads one TCP or UDP port of a floating IP to an address inside.",
+			Dependent: true,
 			Properties: []resource.Property{
 				{Name: "floating_ip", Type: resource.String, Required: true, Lookup: "neutron.floatingip", Doc: "The floating IP, by id or address. It must lead to no port."},
 				{Name: "protocol", Type: resource.String, Required: true, OnChange: resource.Update, Allowed: []any{"tcp", "udp", "icmp", "sctp", "dccp"}, Doc: "The protocol."},

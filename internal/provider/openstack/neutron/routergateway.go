@@ -12,6 +12,7 @@ import (
 
 var routerGatewaySchema = resource.Schema{
 	Name: RouterGatewayType, Doc: "Joins a router to an external network, as a router's own external_gateway_info does.",
+	Dependent: true,
 	Properties: []resource.Property{
 		{Name: "router_id", Type: resource.String, Required: true, Lookup: "neutron.router", Doc: "The router."},
 		{Name: "network", OldNames: []string{"network_id"}, Type: resource.String, Required: true, Lookup: "neutron.network", Doc: "The external network."},

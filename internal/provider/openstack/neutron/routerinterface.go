@@ -13,6 +13,7 @@ import (
 
 var routerInterfaceSchema = resource.Schema{
 	Name: RouterInterfaceType, Doc: "Joins a subnet to a router.",
+	Dependent: true,
 	Properties: []resource.Property{
 		{Name: "router", OldNames: []string{"router_id"}, Type: resource.String, Required: true, Lookup: "neutron.router", Doc: "The router."},
 		{Name: "subnet", OldNames: []string{"subnet_id"}, Type: resource.String, Lookup: "neutron.subnet", Doc: "The subnet, whose gateway address the router takes."},

@@ -27,6 +27,7 @@ type unique struct {
 func declareUnique(t plain.Type, key ...string) unique {
 	t.Marking = noMarking{}
 	t.Declared.Attributes, t.Declared.Unmarked = []resource.Attribute{plain.Show}, true
+	t.Declared.Dependent = t.Parent != ""
 	parts := key
 	if t.Parent != "" {
 		parts = append([]string{t.Parent}, key...)

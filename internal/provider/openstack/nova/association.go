@@ -15,7 +15,8 @@ import (
 
 var associationSchema = resource.Schema{
 	Name: "OS::Nova::FloatingIPAssociation", Doc: "Retired: leads a floating IP to a server's first IPv4 address, in Neutron.",
-	Caveat: "OS::Nova::FloatingIPAssociation is retired, so anneal leads the address to the server's first port in Neutron, as OS::Neutron::FloatingIPAssociation would",
+	Dependent: true,
+	Caveat:    "OS::Nova::FloatingIPAssociation is retired, so anneal leads the address to the server's first port in Neutron, as OS::Neutron::FloatingIPAssociation would",
 	Properties: []resource.Property{
 		{Name: "floating_ip", Type: resource.String, Required: true, Lookup: "neutron.floatingip", Doc: "The floating IP, by id or address."},
 		{Name: "server_id", Type: resource.String, Required: true, Lookup: "nova.server", Doc: "The server to lead to."},

@@ -21,7 +21,7 @@ var volumeProperties = []resource.Property{
 	{Name: "volume_id", Type: resource.String, Lookup: "cinder.volume", Doc: "An existing volume. If the server is replaced, its successor takes the volume over."},
 	{Name: "snapshot_id", Type: resource.String, Lookup: "cinder.snapshot", Doc: "A snapshot, of which Nova makes a new volume for each server."},
 	{Name: "volume_size", Type: resource.Integer, Check: resource.AtLeast(0), Doc: "The size of a new volume, in GiB; by default its snapshot's."},
-	{Name: onTermination, Type: resource.Boolean, Doc: "True deletes the volume with the server, unless it is handed over."},
+	{Name: onTermination, Type: resource.Boolean, Doc: "True deletes the volume with the server, unless it is handed over, or is a resource that is to be kept."},
 }
 
 var mappingV1Properties = append([]resource.Property{
@@ -120,7 +120,9 @@ func serverHoldsData(inputs value.Value) bool {
 func volumeClaims(inputs value.Value) (claims []resource.Claim) {
 	for _, d := range disksOf(inputs) {
 		for _, claim := range cinder.Claim(d.property, d.Get("volume_id")) {
-			claim.Perishes = d.perishes()
+			if d.perishes() {
+				claim.Perishes = d.Get("volume_id").Str()
+			}
 			claims = append(claims, claim)
 		}
 	}

@@ -163,8 +163,8 @@ func (k keyPair) Read(ctx context.Context, objs []resource.Object) (map[string]r
 	}
 	found := map[string]resource.Observation{}
 	for _, obj := range objs {
-		if isOurs(obj, keys[obj.ID]) {
-			found[obj.ID] = resource.Observation{Attributes: keyAttributes(obj, keys[obj.ID])}
+		if key, external := keys[obj.ID], obj.Marker == ""; isOurs(obj, key) || external && !key.IsNull() {
+			found[obj.ID] = resource.Observation{Attributes: keyAttributes(obj, key)}
 		}
 	}
 	return found, nil

@@ -91,14 +91,14 @@ func claimsVolume(claim resource.Claim) bool {
 
 // CanBequeath refuses to give up a volume that Nova would delete with the server.
 func (s *server) CanBequeath(ctx context.Context, _ resource.Object, claim resource.Claim) error {
-	if !claim.Perishes {
+	if claim.Perishes == "" {
 		return nil
 	}
 	if can, err := s.canSetTermination(ctx); can || err != nil {
 		return err
 	}
 	return fmt.Errorf("it would take volume %s and its data along, since %s is set and clearing it needs microversion %s of Nova, which this endpoint does not offer: "+
-		"undo the change that replaces the server, or give its successor a copy of the volume", claim.Key.Index(1), onTermination, withTerminationUpdates)
+		"keep the server, or copy the volume and delete the server by hand", claim.Key.Index(1), onTermination, withTerminationUpdates)
 }
 
 // Bequeath clears delete_on_termination, whoever set it.

@@ -10,7 +10,8 @@ func (c *client) rule() part {
 	return c.declarePart("L7Rule", plain.Type{
 		Collection: c.rules, Parent: "l7policy",
 		Declared: resource.Schema{
-			Doc: "One condition that an HTTP request must meet for an L7 policy to apply.",
+			Doc:       "One condition that an HTTP request must meet for an L7 policy to apply.",
+			Dependent: true,
 			Properties: []resource.Property{
 				plain.AdminStateUp,
 				{Name: "l7policy", Type: resource.String, Required: true, Lookup: "octavia.l7policy", Doc: "Its policy."},

@@ -25,7 +25,8 @@ type v1Balancer struct {
 
 var v1BalancerSchema = resource.Schema{
 	Name: "OS::Neutron::LoadBalancer", Doc: "Keeps some servers in a pool of the retired LBaaS v1, as members of an Octavia pool.",
-	Caveat: v1Caveat("builds this as members of an Octavia pool"),
+	Dependent: true,
+	Caveat:    v1Caveat("builds this as members of an Octavia pool"),
 	Properties: []resource.Property{
 		v1PoolID,
 		{Name: "protocol_port", Type: resource.Integer, Required: true, Check: checkPort, Doc: "The port that the servers serve on."},

@@ -23,6 +23,7 @@ func (c *client) v1Member() v1Member {
 	member.Parent = "pool_id"
 	member.Declared = resource.Schema{
 		Name: "OS::Neutron::PoolMember", Doc: "An address and port in a pool of the retired LBaaS v1, built on Octavia.",
+		Dependent:  true,
 		Caveat:     v1Caveat("builds this as a member of an Octavia pool"),
 		Properties: append(borrow(member, "address", "protocol_port", "weight", "admin_state_up"), v1PoolID),
 		Attributes: append(member.Declared.Attributes, v1AdminState, v1TenantID,
