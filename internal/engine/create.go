@@ -66,8 +66,10 @@ func (t *tree) create(ctx context.Context, n *node, zone string) (*record, error
 func (t *tree) attempt(ctx context.Context, n *node, zone string) (*record, error) {
 	marker := resource.NewMarker(t.stack.Name)
 	rec := &record{typ: n.typ, ours: true, fate: kept, Object: state.Object{
-		Object: resource.Object{Name: n.generatedName(marker), Marker: marker, Zone: zone, Inputs: n.step.inputs, Metadata: n.metadata()},
-		Key:    t.journal.NewKey(), Address: n.address, Type: n.typeName, Form: state.Plain, Phase: state.Creating,
+		Object: resource.Object{
+			Name: n.generatedName(marker), Label: n.address.Name(), Marker: marker, Zone: zone, Inputs: n.step.inputs, Metadata: n.metadata(),
+		},
+		Key: t.journal.NewKey(), Address: n.address, Type: n.typeName, Form: state.Plain, Phase: state.Creating,
 		Properties: n.step.properties, OnDelete: n.facade.OnDelete, DependsOn: n.dependencies(), CreatedAt: time.Now(),
 	}}
 	if preparer, ok := n.typ.(resource.Preparer); ok {

@@ -67,6 +67,7 @@ func (e *Engine) load(ctx context.Context, request Request) (*run, error) {
 		} else if typ == nil {
 			return nil, fmt.Errorf("%s has the type %s, which this anneal lacks; upgrade anneal", object.Address, object.Type)
 		}
+		object.Label = object.Address.Name()
 		r.ledger.add(&record{Object: object, typ: typ})
 	}
 	return r, nil

@@ -20,6 +20,7 @@ type Type interface {
 type Object struct {
 	ID     string // "" until the cloud has given one; never secret
 	Name   string // generated, for when the template gives none; unique, of any length
+	Label  string // what its template calls the resource
 	Marker Marker
 	Zone   string // that anneal chose, if it did
 

@@ -98,7 +98,7 @@ func TestAServiceThatIsAll404LosesNothing(t *testing.T) {
 
 func TestACloudThatIgnoresFiltersCostsStrangersNothing(t *testing.T) {
 	inOddWorld(t, nil, func(w *oddWorld) {
-		w.stranger("theirs", "neutron/ports", `{port: {network_id: $net, name: $stack-it-port-0}}`)
+		w.stranger("theirs", "neutron/ports", `{port: {network_id: $net, name: it-port-0}}`)
 		w.misbehave(func(r *http.Request, sandbox http.RoundTripper) (*http.Response, error) {
 			r.URL.RawQuery = ""
 			return sandbox.RoundTrip(r)

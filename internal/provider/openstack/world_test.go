@@ -244,7 +244,7 @@ func (w *world) inputs(driver resource.Driver, properties string) value.Value {
 func (w *world) intend(typ, name, properties string) (*thing, error) {
 	w.Helper()
 	driver := w.catalog.Type("OS::" + typ).(resource.Driver)
-	th := &thing{Driver: driver, obj: resource.Object{Name: w.stack + "-" + name, Marker: resource.NewMarker(w.stack), Inputs: w.inputs(driver, properties)}}
+	th := &thing{Driver: driver, obj: resource.Object{Name: w.stack + "-" + name, Label: name, Marker: resource.NewMarker(w.stack), Inputs: w.inputs(driver, properties)}}
 	if preparer, ok := driver.(resource.Preparer); ok {
 		var err error
 		if th.obj.Private, err = preparer.Prepare(w.ctx, th.obj); err != nil {

@@ -76,7 +76,7 @@ func (s *server) portFor(obj resource.Object, i int, n nic, network string) reso
 	if groups := securityGroups(obj); len(groups) > 0 && !value.Equal(n.extras.Get("port_security_enabled"), value.Bool(false)) {
 		inputs = inputs.With("security_groups", value.Of(groups))
 	}
-	return resource.Object{Name: fmt.Sprintf("%s-port-%d", obj.Name, i), Marker: obj.Marker, Inputs: s.port.Schema().WithDefaults(inputs)}
+	return resource.Object{Name: fmt.Sprintf("%s-port-%d", obj.Label, i), Marker: obj.Marker, Inputs: s.port.Schema().WithDefaults(inputs)}
 }
 
 func (s *server) createPort(ctx context.Context, obj resource.Object, i int, n nic) (string, error) {
