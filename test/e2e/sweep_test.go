@@ -41,14 +41,15 @@ func operations() (all []operation) {
 		operation{"roll group", up("group", "one"), up("group", "two"), up("group", "two"), "two"})
 }
 
-var uuids = regexp.MustCompile(`[0-9a-f-]{36}`)
+// anyID matches UUIDs, and the project id that Cinder has in its paths.
+var anyID = regexp.MustCompile(`[0-9a-f-]{32,36}`)
 
 // writeNamer names writes alike from run to run, whatever their ids and the order
 // between kinds: "POST network /v2.0/ports #2". A repeat of a write gets no name.
 type writeNamer map[string]int
 
 func (seen writeNamer) name(r proxy.Request) string {
-	exact, kind := r.String()+string(r.Body), uuids.ReplaceAllString(r.Method+" "+r.Path, "ID")
+	exact, kind := r.String()+string(r.Body), anyID.ReplaceAllString(r.Method+" "+r.Path, "ID")
 	if seen[exact]++; !r.IsWrite() || seen[exact] > 1 {
 		return ""
 	}
