@@ -40,6 +40,8 @@ type thing struct {
 	fields value.Value
 	broken bool
 	zone   string
+
+	leaving bool
 }
 
 func (t *thing) get(key string) string { return t.fields.Get(key).Str() }
@@ -339,7 +341,7 @@ func (d *driver) Read(_ context.Context, objs []resource.Object) (map[string]res
 		if t := d.things[obj.ID]; t != nil && t.broken {
 			seen[t.id] = resource.Observation{Attributes: t.fields, Broken: "it came up broken"}
 		} else if t != nil {
-			seen[t.id] = resource.Observation{Attributes: t.fields, Zone: t.zone}
+			seen[t.id] = resource.Observation{Attributes: t.fields, Leaving: t.leaving, Zone: t.zone}
 		}
 	}
 	return seen, nil

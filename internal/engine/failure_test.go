@@ -233,3 +233,33 @@ func TestSecretsStayOutOfErrorsEventsAndTheFile(t *testing.T) {
 		w.down()
 	})
 }
+
+func TestADeleteUnderWayIsSeenOutWithWhatItTakesAlong(t *testing.T) {
+	inWorld(t, func(w *world) {
+		stack := resources(aThing("disk", ""), aThing("server", "peer: {get_resource: disk}"))
+		w.up(stack)
+		w.once("delete", "server", crashBefore)
+		w.expectError(w.tryDown())
+
+		server, disk := w.only("server"), w.only("disk")
+		server.leaving = true
+		time.AfterFunc(10*time.Second, func() {
+			w.mu.Lock()
+			defer w.mu.Unlock()
+			delete(w.things, disk.id)
+			delete(w.things, server.id)
+		})
+		w.up(stack)
+		w.expectPlan("create disk", "create server")
+		w.expectThings("disk", "server")
+	})
+}
+
+func TestADeleteThatNeverEndsDoesNotStopThePlan(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.up(resources(aThing("a", "")))
+		w.only("a").leaving = true
+		w.up(resources(aThing("a", ""), aThing("b", "")))
+		w.expectPlan("create b")
+	})
+}

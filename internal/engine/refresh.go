@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,9 @@ import (
 // lostFor is how long a request may plausibly take to land.
 const lostFor = 24 * time.Hour
 
+// leavingPatience bounds a plan's wait for a delete, which a dead host can hold up for good.
+const leavingPatience = time.Minute
+
 // refresh learns what the cloud holds. It writes nothing, not even to the state.
 func (r *run) refresh(ctx context.Context) error {
 	records := r.ledger.within("")
@@ -27,7 +31,29 @@ func (r *run) refresh(ctx context.Context) error {
 	if r.stack.Action == state.Delete {
 		return nil // deleting accepts what is gone, so there is no need to know
 	}
-	return r.observe(ctx, records)
+	// An object can take others along, as a server does its volume. So those that
+	// may be going are seen out before the rest are read.
+	deadline := time.Now().Add(leavingPatience)
+	doomed := r.ledger.collect("", func(rec *record) bool { return rec.Phase == state.Deleting })
+	if err := r.observeAtRest(ctx, doomed, deadline); err != nil {
+		return err
+	}
+	return r.observeAtRest(ctx, records, deadline)
+}
+
+// observeAtRest observes until the cloud is deleting none of the objects, or the deadline passes.
+func (r *run) observeAtRest(ctx context.Context, records []*record, deadline time.Time) error {
+	for pause := time.Second / 4; ; pause = min(2*pause, 8*time.Second) {
+		if err := r.observe(ctx, records); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(records, func(rec *record) bool { return rec.seen.Leaving }) || time.Now().After(deadline) {
+			return nil
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
 }
 
 // findAll looks for the markers of the records that have no id, but for those to skip.
@@ -119,6 +145,7 @@ func (rec *record) see(observation resource.Observation) {
 	rec.seen = resource.Observation{
 		Attributes: value.Taint(observation.Attributes, rec.Inputs, rec.Private),
 		Broken:     value.Redact(observation.Broken, rec.Inputs, rec.Private),
+		Leaving:    observation.Leaving,
 		Zone:       observation.Zone,
 	}
 }

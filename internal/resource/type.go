@@ -41,6 +41,7 @@ type Object struct {
 type Observation struct {
 	Attributes value.Value // a map; the marker is taken out
 	Broken     string      // why the object is in a state that only replacing it cures
+	Leaving    bool        // the cloud is deleting it
 	Zone       string      // where it stands, for a Placer
 }
 

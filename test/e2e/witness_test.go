@@ -124,7 +124,8 @@ func (w *witness) list(kind string) (objects []object) {
 			objects = append(objects, object{"id": wrapped["keypair"].(map[string]any)["name"]})
 		}
 	case "server", "volume":
-		objects = w.get(k.service, k.path+"/detail", k.key)
+		// Nova lists a server for a moment after it has deleted it.
+		objects = slices.DeleteFunc(w.get(k.service, k.path+"/detail", k.key), func(o object) bool { return o["status"] == "DELETED" })
 	default:
 		objects = w.get(k.service, k.path, k.key)
 	}

@@ -79,7 +79,7 @@ func (v volume) Read(ctx context.Context, objs []resource.Object) (map[string]re
 	found, err := v.Volumes.GetAll(ctx, plain.IDs(objs))
 	observations := map[string]resource.Observation{}
 	for id, current := range found {
-		observation := resource.Observation{Attributes: attributesOf(current)}
+		observation := resource.Observation{Attributes: attributesOf(current), Leaving: v.Volumes.Status(current) == "deleting"}
 		if v.Volumes.Status(current) == "error" { // after a failed extend or restore there may still be data
 			observation.Broken = "Cinder has the volume in state error"
 		}

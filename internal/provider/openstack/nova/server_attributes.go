@@ -31,7 +31,7 @@ func (s *server) Read(ctx context.Context, objs []resource.Object) (map[string]r
 	}
 	return plain.ObserveAll(objs, servers, func(obj resource.Object, current value.Value) (resource.Observation, error) {
 		attributes, err := s.attributes(ctx, obj, current, portsOf[obj.ID])
-		seen := resource.Observation{Attributes: attributes, Zone: current.Get(zoneField).Str()}
+		seen := resource.Observation{Attributes: attributes, Leaving: current.Get(taskState).Str() == "deleting", Zone: current.Get(zoneField).Str()}
 		if s.failed(current) {
 			seen.Broken = s.fault(ctx, obj, current).Error()
 		}

@@ -234,7 +234,7 @@ func (t *Type) Read(ctx context.Context, objs []resource.Object) (map[string]res
 	}
 	return ObserveAll(objs, found, func(obj resource.Object, current value.Value) (resource.Observation, error) {
 		attributes, err := t.attributes(ctx, obj, current)
-		return resource.Observation{Attributes: attributes, Broken: t.broken(current)}, err
+		return resource.Observation{Attributes: attributes, Broken: t.broken(current), Leaving: t.Collection.Status(current) == "PENDING_DELETE"}, err
 	})
 }
 
