@@ -13,7 +13,7 @@ const (
 	labAuthURL  = "http://127.0.0.1:15000/v3"
 	labPassword = "anneal-lab"
 
-	defaultSweepStep = 17
+	defaultSweepStep = 29
 )
 
 // idleProjects were left as they were found, and can serve another test.
