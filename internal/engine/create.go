@@ -67,10 +67,11 @@ func (t *tree) attempt(ctx context.Context, n *node, zone string) (*record, erro
 	marker := resource.NewMarker(t.stack.Name)
 	rec := &record{typ: n.typ, ours: true, fate: kept, Object: state.Object{
 		Object: resource.Object{
-			Name: n.generatedName(marker), Label: n.address.Name(), Marker: marker, Zone: zone, Inputs: n.step.inputs, Metadata: n.metadata(),
+			Name: n.generatedName(marker), Label: n.address.Name(), Type: n.typeName, Marker: marker, Zone: zone, Stack: t.owner(),
+			CreatedAt: time.Now(), Inputs: n.step.inputs, Metadata: n.metadata(),
 		},
-		Key: t.journal.NewKey(), Address: n.address, Type: n.typeName, Form: state.Plain, Phase: state.Creating,
-		Properties: n.step.properties, OnDelete: n.facade.OnDelete, DependsOn: n.dependencies(), CreatedAt: time.Now(),
+		Key: t.journal.NewKey(), Address: n.address, Form: state.Plain, Phase: state.Creating,
+		Properties: n.step.properties, OnDelete: n.facade.OnDelete, DependsOn: n.dependencies(),
 	}}
 	if preparer, ok := n.typ.(resource.Preparer); ok {
 		var err error

@@ -9,7 +9,6 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -165,7 +164,8 @@ func (e *Engine) prepare(ctx context.Context, request Request) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, storedText, err := e.definition(ctx, r.stack, r.stack.Revision)
+	var stored *template.Definition
+	stored, r.storedText, err = e.definition(ctx, r.stack, r.stack.Revision)
 	if err != nil {
 		return nil, err
 	}
@@ -174,16 +174,11 @@ func (e *Engine) prepare(ctx context.Context, request Request) (*run, error) {
 		return nil, err
 	}
 	r.define(wanted)
-
-	// Only now has the definition read its files.
-	if r.revision, err = json.Marshal(wanted); bytes.Equal(r.revision, storedText) {
-		r.revision = nil
-	}
 	r.stack.Action = state.Update
 	if r.stack.GoodRevision == 0 {
 		r.stack.Action = state.Create
 	}
-	return r, err
+	return r, nil
 }
 
 func (e *Engine) definition(ctx context.Context, stack *state.Stack, revision int) (*template.Definition, []byte, error) {

@@ -114,7 +114,7 @@ func (n *node) publishExternal() {
 // takeNote gives an external resource its row.
 func (t *tree) takeNote(n *node) {
 	n.record = &record{typ: n.typ, ours: true, fate: kept, seen: n.step.external.seen, Object: state.Object{
-		Object: resource.Object{ID: n.step.external.ID}, Key: t.journal.NewKey(), CreatedAt: time.Now(),
+		Object: resource.Object{ID: n.step.external.ID, CreatedAt: time.Now()}, Key: t.journal.NewKey(),
 		Address: n.address, Form: state.Plain, OnDelete: template.External,
 	}}
 	t.ledger.add(n.record)

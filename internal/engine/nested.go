@@ -41,6 +41,7 @@ func (t *tree) planNested(s *scope, properties value.Value) {
 	t.planContainer(n)
 	n.step.properties = s.bindNested(properties)
 	t.declare(n.inner, n.inner.template.Resources)
+	s.inside(n).runChecks()
 	t.visitAll(s.ctx, n.inner)
 	s.inside(n).outputs()
 }

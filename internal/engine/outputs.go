@@ -14,19 +14,27 @@ import (
 // So is one that misnames an attribute of a nested stack or group: templates in
 // use do, since nothing checks those names until the output is read.
 func (s *scope) outputs() value.Value {
-	entries := make([]value.Entry, len(s.frame.template.Outputs))
-	for i, output := range s.frame.template.Outputs {
+	var entries []value.Entry
+	for _, output := range s.frame.template.Outputs {
+		present := s.holds(output.Condition)
+		if present.IsZero() {
+			continue
+		}
 		own := *s
 		own.diagnostics, own.reported, own.misread = new(source.Diagnostics), map[*node]bool{}, new(bool)
-		entries[i] = value.Entry{Key: output.Name, Value: own.eval(output.Value)}
+		result := value.Unknown()
+		if present.Bool() {
+			result = own.eval(output.Value)
+		}
 
 		unforeseeable := slices.ContainsFunc(slices.Collect(maps.Keys(own.reported)), (*node).exists)
 		for _, d := range *own.diagnostics {
 			if unforeseeable || *own.misread {
-				d.Severity, entries[i].Value = source.Warning, value.Null
+				d.Severity, result = source.Warning, value.Null
 			}
 			s.Report(d)
 		}
+		entries = append(entries, value.Entry{Key: output.Name, Value: result})
 		if s.reported != nil {
 			maps.Copy(s.reported, own.reported)
 		}

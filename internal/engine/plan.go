@@ -75,7 +75,7 @@ func newDiff(name string, before, after value.Value) Diff {
 // describe writes the tree's plan.
 func (t *tree) describe() {
 	t.plan = &Plan{
-		Stack: t.stack.Name, Action: t.stack.Action, Changes: []Change{}, Redefined: t.revision != nil,
+		Stack: t.stack.Name, Action: t.stack.Action, Changes: []Change{},
 		Resets: t.resets(), Warnings: t.diagnostics.Sorted(), Containers: map[resource.Address]Container{},
 	}
 	doomed := t.doomed()

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -32,10 +34,11 @@ type run struct {
 	approval  approval
 	placement placement
 
-	template  *template.Template // nil in a delete, or if nothing compiled
-	mistakes  source.Diagnostics // found by the compiler
-	publicURL string
-	revision  []byte // the definition to store, unless it is stored already
+	wantedDefinition *template.Definition
+	template         *template.Template // nil in a delete, or if nothing compiled
+	mistakes         source.Diagnostics // found by the compiler
+	storedText       []byte             // the definition last tried
+	revision         []byte             // the definition to store, unless it is stored already
 
 	journal      *state.Journal
 	observing    sync.Mutex
@@ -67,15 +70,17 @@ func (e *Engine) load(ctx context.Context, request Request) (*run, error) {
 		} else if typ == nil {
 			return nil, fmt.Errorf("%s has the type %s, which this anneal lacks; upgrade anneal", object.Address, object.Type)
 		}
-		object.Label = object.Address.Name()
+		object.Label, object.Stack = object.Address.Name(), r.owner()
 		r.ledger.add(&record{Object: object, typ: typ})
 	}
 	return r, nil
 }
 
+func (r *run) owner() resource.Stack { return resource.Stack{ID: r.stack.ID, Name: r.stack.Name} }
+
 func (r *run) define(definition *template.Definition) {
 	r.template, r.mistakes = r.Compile(definition)
-	r.publicURL = definition.PublicURL
+	r.wantedDefinition = definition
 }
 
 func (r *run) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -96,6 +101,10 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 	if r.stack.Action == state.Delete || r.stack.Action == state.Rollback {
 		return t, nil // there is no better course, whatever the cloud might say
 	}
+	if err := r.revise(); err != nil {
+		return nil, err
+	}
+	t.plan.Redefined = r.revision != nil
 	var survey sync.WaitGroup
 	var namesakes source.Diagnostics
 	if r.stack.Revision == 0 {
@@ -107,6 +116,14 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 		return nil, stopped(ctx, t.plan.Warnings)
 	}
 	return t, stopped(ctx, nil)
+}
+
+// revise notes the definition if it is new. Only after a plan has it read all its files.
+func (r *run) revise() (err error) {
+	if r.revision, err = json.Marshal(r.wantedDefinition); bytes.Equal(r.revision, r.storedText) {
+		r.revision = nil
+	}
+	return err
 }
 
 // replan plans against what the ledger knows.

@@ -72,11 +72,19 @@ func (s *scope) eval(expr template.Expr) value.Value {
 	return expr.Eval(s)
 }
 
-func (s *scope) condition() value.Value {
-	if s.node.decl.Condition == nil {
+func (s *scope) runChecks() {
+	for _, check := range s.frame.template.Checks {
+		s.eval(check)
+	}
+}
+
+func (s *scope) condition() value.Value { return s.holds(s.node.decl.Condition) }
+
+func (s *scope) holds(condition template.Expr) value.Value {
+	if condition == nil {
 		return value.Bool(true)
 	}
-	return s.eval(s.node.decl.Condition)
+	return s.eval(condition)
 }
 
 // declaration evaluates all that the template says of the node, and returns its properties.
@@ -87,6 +95,7 @@ func (s *scope) declaration() value.Value {
 		UpdatePolicy: s.eval(decl.UpdatePolicy),
 		OnDelete:     cmp.Or(template.Policy(s.eval(decl.OnDelete).Str()), template.Delete),
 	}
+	s.node.onReplace = template.Policy(s.eval(decl.OnReplace).Str())
 	if s.node.externalID = s.eval(decl.ExternalID); !s.node.externalID.IsZero() {
 		s.node.facade.OnDelete = template.External
 	}

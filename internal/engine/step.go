@@ -64,7 +64,10 @@ func (s *scope) decide(written value.Value) step {
 		s.Report(source.Errorf(n.decl.Pos, "%s takes no update_policy", n.typeName))
 	}
 	if schema.Signalled {
-		properties = properties.With(resource.PublicURL, value.String(s.tree.publicURL))
+		properties = properties.With(resource.PublicURL, value.String(s.tree.wantedDefinition.PublicURL))
+	}
+	if tags := n.frame.tags; schema.Tagged && !tags.IsZero() {
+		properties = properties.With(resource.StackTags, tags)
 	}
 
 	best := step{action: state.Create}

@@ -45,6 +45,7 @@ type frame struct {
 	template   *template.Template // of a group, the one that declares it
 	stack      template.Stack
 	parameters map[string]value.Value
+	tags       value.Value
 	nodes      []*node
 	byName     map[string]*node
 	depth      int
@@ -79,6 +80,7 @@ type node struct {
 
 	// As evaluated last, by the plan and then by apply.
 	facade     template.Facade
+	onReplace  template.Policy // "" if the deletion policy holds for replacements too
 	externalID value.Value
 	step       step
 	record     *record
@@ -95,10 +97,11 @@ func (r *run) expand(ctx context.Context) *tree {
 	if r.template == nil {
 		return t
 	}
-	t.root = &frame{template: r.template, stack: r.identity(r.stack.ID, r.stack.Name)}
+	t.root = &frame{template: r.template, stack: r.identity(r.stack.ID, r.stack.Name), tags: value.Of(r.wantedDefinition.Tags)}
 	s := t.scope(ctx, t.root, nil)
 	t.bindTop(s)
 	t.declare(t.root, r.template.Resources)
+	s.runChecks()
 	t.visitAll(ctx, t.root)
 	s.reported = t.reported
 	s.outputs()
@@ -111,9 +114,9 @@ func (r *run) expand(ctx context.Context) *tree {
 
 func (r *run) identity(id, name string) template.Stack {
 	if r.offline {
-		return template.Stack{ID: value.Unknown(), Name: value.Unknown(), Project: value.Unknown()}
+		return template.Stack{ID: value.Unknown(), Name: value.Unknown(), Project: value.Unknown(), Region: value.Unknown()}
 	}
-	return template.Stack{ID: value.String(id), Name: value.String(name), Project: value.String(r.Scope.Project)}
+	return template.Stack{ID: value.String(id), Name: value.String(name), Project: value.String(r.Scope.Project), Region: value.String(r.Scope.Region)}
 }
 
 // declare adds nodes to a frame, and returns them.
@@ -221,6 +224,11 @@ func (t *tree) implement(s *scope) bool {
 	}
 
 	form, nested := state.Nested, implementation.Nested
+	if n.decl.Nested != nil {
+		if nested = n.decl.Nested(s); nested == nil {
+			return false
+		}
+	}
 	if n.typeName = n.decl.Type; nested == nil {
 		form, n.typeName, n.typ = state.Plain, implementation.Type, t.Catalog.Type(implementation.Type)
 		if n.typ == nil {
@@ -239,7 +247,7 @@ func (t *tree) implement(s *scope) bool {
 			s.Report(source.Errorf(n.decl.Pos, "stacks and groups nest deeper than the limit of %d", template.MaxDepth))
 			return false
 		}
-		n.inner = &frame{owner: n, template: nested, depth: n.frame.depth + 1}
+		n.inner = &frame{owner: n, template: nested, tags: n.frame.tags, depth: n.frame.depth + 1}
 	}
 	n.form = form
 	return true

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"anneal/internal/resource"
@@ -49,6 +50,9 @@ func (s *scope) unwrap(written value.Value) value.Value {
 	properties, problems := schema.Coerce(written)
 	wrapped, more := w.wrapper.Unwrap(schema.WithDefaults(properties), s.tree.Scope.Region)
 	s.reportProblems(append(problems, more...))
+	if s.node.inner.tags = wrapped.Tags; !wrapped.Tags.IsUnknown() {
+		s.node.inner.tags = value.Map(slices.Concat(s.frame.tags.Entries(), wrapped.Tags.Entries())...)
+	}
 	if s.tree.applying && wrapped.Timeout > 0 {
 		w.timeout, w.deadline = wrapped.Timeout, time.Now().Add(wrapped.Timeout)
 	}

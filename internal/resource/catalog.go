@@ -5,6 +5,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
+
+	"anneal/internal/template"
+	"anneal/internal/value"
 )
 
 // ErrNoSuchName marks a Lookup that found nothing.
@@ -15,16 +19,27 @@ var ErrNoSuchName = errors.New("not found")
 // The engine asks once a run for each name.
 type Lookup func(ctx context.Context, nameOrID string) (id string, err error)
 
+// FactReader answers one kind of template.Fact, and writes nothing.
+type FactReader func(ctx context.Context, subject string) (value.Value, error)
+
+// Tidier removes what a provider needs only while a stack's run is under way. It
+// is called when a run has succeeded. resumed is set if the one before had not.
+type Tidier func(ctx context.Context, stack Stack, resumed bool) error
+
 // Catalog is the types and lookups that a run can use.
 type Catalog struct {
 	types   map[string]Type
 	Lookups map[string]Lookup      // by kind: "neutron.network"
 	Quotas  map[string]QuotaReader // by service
+	Facts   map[template.Fact]FactReader
+	Tidiers []Tidier
 }
 
 // NewCatalog returns an empty catalog.
 func NewCatalog() *Catalog {
-	return &Catalog{types: map[string]Type{}, Lookups: map[string]Lookup{}, Quotas: map[string]QuotaReader{}}
+	return &Catalog{
+		types: map[string]Type{}, Lookups: map[string]Lookup{}, Quotas: map[string]QuotaReader{}, Facts: map[template.Fact]FactReader{},
+	}
 }
 
 // Add makes types available under their names and aliases.
@@ -37,8 +52,14 @@ func (c *Catalog) Add(types ...Type) {
 	}
 }
 
-// Type returns the type with the name or alias, or nil.
-func (c *Catalog) Type(name string) Type { return c.types[name] }
+// Type returns the type with the name or alias, or nil. The alias "Family::*"
+// stands for every name in that family.
+func (c *Catalog) Type(name string) Type {
+	if family, member, _ := strings.Cut(name, "::"); c.types[name] == nil && member != "" {
+		return c.types[family+"::*"]
+	}
+	return c.types[name]
+}
 
 // Names returns every name and alias, sorted.
 func (c *Catalog) Names() []string { return slices.Sorted(maps.Keys(c.types)) }

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -24,7 +25,7 @@ func (s *Schema) Coerce(written value.Value) (value.Value, []Problem) {
 		}
 		return value.Map(entries...), nil
 	}
-	c := coercion{owner: s.Name}
+	c := coercion{owner: s.Name, open: s.Open, partial: s.Partial}
 	top := Property{Type: Map, Fields: append([]Property{}, s.Properties...)}
 	properties := c.coerce(&top, written, nil)
 	if s.Validate != nil && properties.Kind() == value.KindMap {
@@ -41,8 +42,9 @@ func (p *Property) Coerce(v value.Value) (value.Value, []Problem) {
 }
 
 type coercion struct {
-	owner    string
-	problems []Problem
+	owner         string
+	open, partial bool
+	problems      []Problem
 }
 
 func (c *coercion) fail(path []string, hint, format string, args ...any) value.Value {
@@ -122,7 +124,7 @@ func (c *coercion) fields(fields []Property, v value.Value, path []string) value
 	for key, item := range v.All() {
 		i := slices.IndexFunc(fields, func(p Property) bool { return p.Name == key || slices.Contains(p.OldNames, key) })
 		if i < 0 {
-			c.fail(append(path, key), source.Suggest(key, names(fields)), "%s has no %s", c.owner, describe(append(path, key)))
+			entries = append(entries, c.undeclared(fields, value.Entry{Key: key, Value: item}, path)...)
 			continue
 		}
 		name := fields[i].Name
@@ -144,6 +146,20 @@ func (c *coercion) fields(fields []Property, v value.Value, path []string) value
 		}
 	}
 	return value.Map(entries...)
+}
+
+// undeclared returns the entry if the type takes it all the same.
+func (c *coercion) undeclared(fields []Property, entry value.Entry, path []string) []value.Entry {
+	at, hint := append(path, entry.Key), source.Suggest(entry.Key, names(fields))
+	switch {
+	case c.open && len(path) == 0:
+		return []value.Entry{entry}
+	case c.partial:
+		c.fail(at, cmp.Or(hint, "`anneal types "+c.owner+"` lists those that are"), "%s of %s is unknown or not supported", describe(at), c.owner)
+	default:
+		c.fail(at, hint, "%s has no %s", c.owner, describe(at))
+	}
+	return nil
 }
 
 func names(properties []Property) []string {

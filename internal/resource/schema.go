@@ -50,6 +50,22 @@ type Schema struct {
 	// public URL is then an input, named PublicURL, so that plans show a new one.
 	Signalled bool
 
+	// Tagged is set if objects take the stack's tags. Any that it has are then an
+	// input, a map named StackTags.
+	Tagged bool
+
+	// Open is set if the type takes properties of any name besides those declared.
+	// Changing one is an update.
+	Open bool
+
+	// Partial is set if the cloud's own type has more properties than are declared here.
+	Partial bool
+
+	// Remembers is set if the cloud gives the attributes only once, in reply to a
+	// create or update. The engine keeps them in Private, under Remembered. An update
+	// that changes the Reference has made a new object, and the old one is cleaned up.
+	Remembers bool
+
 	// Placeholder is set if the type takes any properties and ignores them, and
 	// has every attribute, as null.
 	Placeholder bool
@@ -85,8 +101,12 @@ type Schema struct {
 // Always is the HoldsData of a type whose every object does.
 func Always(value.Value) bool { return true }
 
-// PublicURL is the extra input of a Signalled type.
-const PublicURL = "public_url"
+// What the engine adds to an object's inputs, and to its Private.
+const (
+	PublicURL  = "public_url"
+	StackTags  = "stack_tags"
+	Remembered = "remembered"
+)
 
 // DataType is the type of a property.
 type DataType string
@@ -212,7 +232,7 @@ func (s *Schema) NoSuchAttribute(name value.Value) error {
 func (s *Schema) EffectOf(name string, before, after value.Value) Effect {
 	property := s.Property(name)
 	switch {
-	case property == nil: // PublicURL
+	case property == nil: // the engine's own, or one of an Open type
 		return Update
 	case s.Effect != nil:
 		return s.Effect(*property, before, after)

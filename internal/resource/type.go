@@ -6,6 +6,7 @@ package resource
 import (
 	"context"
 	"errors"
+	"time"
 
 	"anneal/internal/value"
 )
@@ -21,8 +22,12 @@ type Object struct {
 	ID     string // "" until the cloud has given one; never secret
 	Name   string // generated, for when the template gives none; unique, of any length
 	Label  string // what its template calls the resource
+	Type   string // as its template wrote it
 	Marker Marker
 	Zone   string // that anneal chose, if it did
+	Stack  Stack
+
+	CreatedAt time.Time // when the intent to make it was stored
 
 	// Inputs are the properties: checked, coerced, with defaults filled in, old
 	// names translated and names resolved to ids. One that is unset and has no
@@ -35,6 +40,11 @@ type Object struct {
 
 	// Private is whatever Prepare chose to store with the object.
 	Private value.Value
+}
+
+// Stack is the top stack that an object belongs to.
+type Stack struct {
+	ID, Name string
 }
 
 // Observation is what the cloud says of an object.

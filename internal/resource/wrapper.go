@@ -26,5 +26,6 @@ type Wrapper interface {
 // Wrapped is what a Wrapper asks of its stack.
 type Wrapped struct {
 	Parameters value.Value   // a map, converted as a top stack's would be
+	Tags       value.Value   // a map, on top of the enclosing stack's
 	Timeout    time.Duration // for building all that is in it; 0 is none
 }

@@ -23,9 +23,9 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 	store, now := open(t, state.Config{Path: newPath(t)}), time.UnixMicro(1_700_000_000_000_001)
 	stack, journal := begin(t, store, "web")
 	object := state.Object{
-		Object: resource.Object{Name: "name", Marker: "marker", Zone: "zone", Inputs: value.Int(1), Private: value.Int(2)},
-		Key:    journal.NewKey(), Address: "g/0", Type: "T", Form: state.Plain, Phase: state.Creating,
-		Properties: value.Int(3), Reference: value.Int(4), OnDelete: "Retain", CopyMarker: "copy", CreatedAt: now,
+		Object: resource.Object{Name: "name", Type: "T", CreatedAt: now, Marker: "marker", Zone: "zone", Inputs: value.Int(1), Private: value.Int(2)},
+		Key:    journal.NewKey(), Address: "g/0", Form: state.Plain, Phase: state.Creating,
+		Properties: value.Int(3), Reference: value.Int(4), OnDelete: "Retain", CopyMarker: "copy",
 	}
 	removed := state.Object{Key: journal.NewKey()}
 	event := state.Event{Time: now, Address: "g/0", Type: "T", ID: "id", Action: state.Create, Outcome: state.Failed, Message: "why"}

@@ -98,7 +98,6 @@ type Object struct {
 
 	Key     int64 // unique within the stack, and rising
 	Address resource.Address
-	Type    string
 	Form    Form
 
 	Phase Phase
@@ -118,8 +117,6 @@ type Object struct {
 	// DependsOn holds the keys of the objects that must outlive this one. A stack
 	// or group stands for all that is in it.
 	DependsOn []int64
-
-	CreatedAt time.Time
 }
 
 // Progress says what last happened to the object.

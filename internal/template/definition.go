@@ -1,6 +1,10 @@
 package template
 
-import "anneal/internal/source"
+import (
+	"encoding/json"
+
+	"anneal/internal/source"
+)
 
 // Definition is everything that a user gives for a stack. It is stored with the
 // stack, sealed, so that the stack can be planned again without the files.
@@ -9,7 +13,23 @@ type Definition struct {
 	Environments []string          `json:"environments,omitempty"`
 	Parameters   map[string]string `json:"parameters,omitempty"` // as typed; they beat the environments
 	PublicURL    string            `json:"public_url"`           // where signal URLs point
+	Tags         map[string]string `json:"tags,omitempty"`       // for every object that takes tags
 	Files        *source.Files     `json:"files"`
+
+	// Feeds gives parameters the outputs of other stacks, as STACK.OUTPUT or
+	// STACK.OUTPUT[N]. From names stacks whose outputs fill the parameters of the
+	// same name that are not given otherwise. The engine reads both, and leaves
+	// what they came to in Fed, so that a rollback has the values that worked.
+	Feeds map[string]string `json:"feeds,omitempty"`
+	From  []string          `json:"from,omitempty"`
+	Fed   map[string]Fed    `json:"fed,omitempty"`
+}
+
+// Fed is a parameter's value that came from another stack.
+type Fed struct {
+	Stack  string          `json:"stack"`
+	Value  json.RawMessage `json:"value"`
+	Secret bool            `json:"secret,omitempty"`
 }
 
 // Compiler is a front end. It reports every mistake that it can find. Even then

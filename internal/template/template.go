@@ -19,6 +19,7 @@ type Template struct {
 	Parameters  []*Parameter
 	Resources   []*Resource // in the order written, each name once
 	Outputs     []*Output
+	Checks      []Expr // evaluated once the parameters are bound, for what they report
 	Language
 }
 
@@ -80,8 +81,14 @@ type Resource struct {
 	Metadata     Expr
 	UpdatePolicy Expr
 	OnDelete     Expr // a Policy, or null
+	OnReplace    Expr // the Policy for an object that a new one stands in for; null leaves it to OnDelete
 	ExternalID   Expr // a string: the resource is this object, which someone else owns
 	DependsOn    []string
+
+	// Nested, if set, gives the template that the resource nests, where parameters
+	// decide which. It may read files, and is called only while planning, from one
+	// goroutine. It reports to the scope and returns nil if it cannot tell.
+	Nested func(Scope) *Template
 
 	Pos, TypePos     source.Pos
 	PropertiesSource *source.Node // to place errors; may be nil
@@ -96,6 +103,9 @@ const (
 	Retain   Policy = "Retain"   // it stays in the cloud
 	Snapshot Policy = "Snapshot" // its data is copied, and then it is deleted
 	External Policy = "External" // it was never the stack's to change or delete
+
+	// RetainUnlessUndone is Retain, except when the run that made the object is rolled back.
+	RetainUnlessUndone Policy = "RetainExceptOnCreate"
 )
 
 // Output is one result of a template.
@@ -104,6 +114,8 @@ type Output struct {
 	Description string
 	Pos         source.Pos
 	Value       Expr // null if the output's condition is false
+	Export      Expr // the name by which other stacks import it, or null
+	Condition   Expr // if false, the stack has no such output at all
 }
 
 // Expr is an expression.
@@ -136,12 +148,31 @@ type Scope interface {
 	// for the top stack.
 	Facade() (Facade, bool)
 
+	// Ask returns a fact about the cloud, which holds for the whole run. It is
+	// unknown if there is no cloud to ask, or if the subject is unknown.
+	Ask(kind Fact, subject value.Value) (value.Value, error)
+
+	// Import returns what another stack exports under the name, which then cannot
+	// change or go. It is unknown if there is no state, or if the name is unknown.
+	Import(name value.Value) (value.Value, error)
+
 	Report(source.Diagnostic)
 }
 
+// Fact is a kind of question that a provider answers about a subject, which is a string.
+type Fact string
+
+// The facts.
+const (
+	Zones      Fact = "zones"      // of a region, or for "" the current one: a list of names
+	Setting    Fact = "setting"    // in the cloud's parameter store, as NAME or NAME:VERSION: a string, or for a list a list; secret if stored so
+	IDs        Fact = "ids"        // of all objects of a Lookup's kind: a list
+	Properties Fact = "properties" // of the object with an id: a map, as the language's rules see it
+)
+
 // Stack identifies a top or nested stack. Each field is a string or unknown.
 type Stack struct {
-	ID, Name, Project value.Value
+	ID, Name, Project, Region value.Value
 }
 
 // Facade is what a nested stack can see of its own resource.

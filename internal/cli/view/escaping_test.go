@@ -17,7 +17,7 @@ import (
 func TestUsersTextCannotDriveTheTerminal(t *testing.T) {
 	const text = "a\x1b[2J\r\u009b\u202e\x7fz"
 	stack := &state.Stack{Name: "web", Reason: text, Scope: state.Scope{Region: text}, Outputs: value.Null.With(text, value.String(text))}
-	objects := []state.Object{{Address: text, Type: text, Form: state.Plain}}
+	objects := []state.Object{{Object: resource.Object{Type: text}, Address: text, Form: state.Plain}}
 	diffs := []engine.Diff{diffOf(text, nil, text), diffOf(text, nil, strings.Repeat(text+"\n", 20))}
 	plan := &engine.Plan{Resets: diffs, Changes: []engine.Change{{Address: text, Type: text, Reason: text, Action: state.Update, Properties: diffs}}}
 	colours := regexp.MustCompile("\x1b\\[[0-9;]*m")

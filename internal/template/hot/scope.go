@@ -43,6 +43,10 @@ func (*blindScope) Facade() (template.Facade, bool) {
 	return template.Facade{Metadata: value.Unknown(), UpdatePolicy: value.Unknown()}, true
 }
 
+func (*blindScope) Ask(template.Fact, value.Value) (value.Value, error) { return value.Unknown(), nil }
+
+func (*blindScope) Import(value.Value) (value.Value, error) { return value.Unknown(), nil }
+
 func (s *blindScope) Report(d source.Diagnostic) { s.found = append(s.found, d) }
 
 // reported is an expression with mistakes that Compile has told of.

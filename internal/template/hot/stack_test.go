@@ -90,6 +90,12 @@ func (s *stack) Attribute(resource string, path []value.Value) (value.Value, err
 	return value.List(append([]value.Value{value.String(resource)}, path...)...), nil
 }
 
+func (*stack) Ask(template.Fact, value.Value) (value.Value, error) {
+	panic("HOT asks the cloud nothing")
+}
+
+func (*stack) Import(value.Value) (value.Value, error) { panic("HOT imports nothing") }
+
 func (s *stack) Facade() (template.Facade, bool) {
 	if s.facade == nil {
 		return template.Facade{}, false

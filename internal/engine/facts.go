@@ -1,0 +1,34 @@
+package engine
+
+import (
+	"fmt"
+	"sync"
+
+	"anneal/internal/template"
+	"anneal/internal/value"
+)
+
+type question struct {
+	kind    template.Fact
+	subject string
+}
+
+// Ask implements template.Scope. Asking once a run makes apply see what the plan saw.
+func (s *scope) Ask(kind template.Fact, subject value.Value) (value.Value, error) {
+	t, unknown := s.tree, value.Unknown().SecretIf(subject.HasSecret())
+	if t.offline || subject.HasUnknown() {
+		return unknown, nil
+	}
+	read := t.Catalog.Facts[kind]
+	if read == nil {
+		return unknown, fmt.Errorf("this cloud cannot be asked for %s", kind)
+	}
+	ask, _ := t.lookups.LoadOrStore(question{kind, subject.Str()}, sync.OnceValues(func() (value.Value, error) {
+		return read(s.ctx, subject.Str())
+	}))
+	answer, err := ask.(func() (value.Value, error))()
+	if err != nil {
+		return unknown, redact(err, subject)
+	}
+	return answer.SecretIf(subject.HasSecret()), nil
+}
