@@ -50,10 +50,10 @@ func TestANameCannotForgeALineOrAColumn(t *testing.T) {
 
 func TestGraphs(t *testing.T) {
 	graph := NewGraph([]state.Object{
-		{Key: 1, Address: `n"<b>&\`, Type: "Net", Form: state.Plain},
-		{Key: 2, Address: "g", Type: "Group", Form: state.Group, DependsOn: []int64{1}},
-		{Key: 3, Address: "g/10", Type: "T", Form: state.Plain, DependsOn: []int64{1, 4, 99}},
-		{Key: 4, Address: "g/2", Type: "T", Form: state.Plain, DependsOn: []int64{1}, Object: resource.Object{ID: "id"}},
+		{Key: 1, Address: `n"<b>&\`, Object: resource.Object{Type: "Net"}, Form: state.Plain},
+		{Key: 2, Address: "g", Object: resource.Object{Type: "Group"}, Form: state.Group, DependsOn: []int64{1}},
+		{Key: 3, Address: "g/10", Object: resource.Object{Type: "T"}, Form: state.Plain, DependsOn: []int64{1, 4, 99}},
+		{Key: 4, Address: "g/2", Form: state.Plain, DependsOn: []int64{1}, Object: resource.Object{Type: "T", ID: "id"}},
 		{Key: 5, Address: "given-up", Phase: state.Lost},
 	})
 	expect(t, `
