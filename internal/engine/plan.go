@@ -31,6 +31,23 @@ type Plan struct {
 
 	// Containers describes the nested stacks and groups that changes lie in.
 	Containers map[resource.Address]Container `json:"-"`
+
+	// Resources are all that the stack will have, changed or not, less its containers.
+	Resources []Planned `json:"-"`
+}
+
+// Planned is a resource as it will be, as far as that is known.
+type Planned struct {
+	Address resource.Address
+	Type    string // the schema's own name
+	Pos     source.Pos
+	Action  state.Action // "" if it stays as it is
+
+	// Reference is what other resources' inputs hold for it: usually its id, or for a
+	// new object a value.UnknownID. See value.Identity.
+	Reference value.Value
+	Inputs    value.Value
+	Before    value.Value // the inputs of an object that stays
 }
 
 // Container is a nested stack or a group.
@@ -112,6 +129,12 @@ func (t *tree) describeNode(n *node) {
 			container.Rolling = n.group.layout.Update
 		}
 		t.plan.Containers[n.address] = container
+	}
+	if n.form == state.Plain && !n.conditional() {
+		t.plan.Resources = append(t.plan.Resources, Planned{
+			Address: n.address, Type: n.typ.Schema().Name, Pos: n.decl.Pos, Action: st.action,
+			Reference: n.reference, Inputs: st.inputs, Before: st.before,
+		})
 	}
 	if st.action == "" {
 		return

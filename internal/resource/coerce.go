@@ -84,6 +84,12 @@ func (c *coercion) coerce(p *Property, v value.Value, path []string) value.Value
 			items[i] = c.coerce(p.Items, item, append(path, strconv.Itoa(i)))
 		}
 		v = value.List(items...)
+	case p.Values != nil:
+		entries := v.Entries()
+		for i, entry := range entries {
+			entries[i].Value = c.coerce(p.Values, entry.Value, append(path, entry.Key))
+		}
+		v = value.Map(entries...)
 	}
 	return c.constrain(p, v, path)
 }

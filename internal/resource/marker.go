@@ -21,10 +21,11 @@ var markerPattern = regexp.MustCompile(markerPrefix + `[\w.-]+:[a-z2-7]{20}\b`)
 
 // NewMarker returns a marker with a fresh token.
 func NewMarker(stack string) Marker {
-	return Marker(stackPrefix(stack) + strings.ToLower(rand.Text()[:tokenLength]))
+	return Marker(MarkerPrefix(stack) + strings.ToLower(rand.Text()[:tokenLength]))
 }
 
-func stackPrefix(stack string) string {
+// MarkerPrefix is how every marker of a stack starts.
+func MarkerPrefix(stack string) string {
 	return markerPrefix + stack[:min(len(stack), markedName)] + ":"
 }
 
@@ -32,4 +33,4 @@ func stackPrefix(stack string) string {
 func MarkerIn(text string) Marker { return Marker(markerPattern.FindString(text)) }
 
 // Names reports whether the marker was made for a stack of this name.
-func (m Marker) Names(stack string) bool { return strings.HasPrefix(string(m), stackPrefix(stack)) }
+func (m Marker) Names(stack string) bool { return strings.HasPrefix(string(m), MarkerPrefix(stack)) }

@@ -146,6 +146,7 @@ type Property struct {
 
 	Items  *Property  // of a list; nil allows anything
 	Fields []Property // of a map; nil allows any keys
+	Values *Property  // of a map with any keys; nil allows anything
 
 	Allowed []any
 	Check   func(value.Value) error // of a known value; not called for ""

@@ -1,0 +1,95 @@
+package api
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+)
+
+// hindrance is a refusal that passes. The request was not carried out, so it is safe to send again.
+type hindrance struct {
+	awaiting string
+	patience float64 // in Lags
+	advice   string  // once patience has run out
+
+	codes   []string
+	phrases []string // where the code says too little; in lower case
+}
+
+var throttled = hindrance{awaiting: "AWS to stop throttling", patience: math.Inf(1)}
+
+// An object that a write names may be too new for the server that takes the write.
+var notVisible = hindrance{awaiting: "an object to become visible", patience: 6}
+
+var hindrances = []hindrance{
+	{
+		awaiting: "IAM to spread a change", patience: 12,
+		phrases: []string{
+			"cannot be assumed", "invalid iam instance profile", "invalid iaminstanceprofile", "invalid principal in policy",
+			"has no associated iam roles", "execution role does not have permissions", "unable to assume given iam role",
+			"kms key is invalid for creategrant",
+		},
+	},
+	{
+		// Lambda and the load balancers free their network interfaces up to 20 minutes after they go.
+		awaiting: "what uses it to go", patience: 150,
+		advice: "something outside the stack may be using it, such as a load balancer that Kubernetes made",
+		codes:  []string{"DependencyViolation"},
+	},
+	{
+		awaiting: "it to be free", patience: 30,
+		codes: []string{
+			"ResourceInUse", "InvalidGroup.InUse", "InvalidNetworkInterface.InUse", "InvalidIPAddress.InUse", "VolumeInUse",
+			"ScalingActivityInProgress", "IncorrectState", "IncorrectInstanceState", "IncorrectModificationState", "VPCAssociationInProgress",
+		},
+		phrases: []string{"is currently in use", "an update is in progress", "currently in the following state: pending", "is not in a valid state"},
+	},
+	{
+		awaiting: "another change to finish", patience: 6,
+		codes: []string{
+			"DeleteConflict", "ConcurrentModification", "ConcurrentModificationException", "ConcurrentTagAccess", "ResourceContention",
+			"OperationAborted", "OperationAbortedException", "EntityTemporarilyUnmodifiable", "TooManyUpdates",
+		},
+	},
+	{
+		awaiting: "the zone to have capacity", patience: 30,
+		advice: "the zone is full: run up again later, or choose another zone or instance type",
+		codes:  []string{"InsufficientInstanceCapacity", "InsufficientCapacity", "InsufficientHostCapacity", "InsufficientVolumeCapacity", "InsufficientAddressCapacity"},
+	},
+}
+
+// hindranceIn returns what stands in the way of an operation for now, or nil if the refusal is final.
+func hindranceIn(e *Error, operation string) *hindrance {
+	// The SDK counts LimitExceededException as throttling, but in these services it is a quota.
+	if _, ok := retry.DefaultThrottleErrorCodes[e.Code]; ok && e.Code != "LimitExceededException" || e.Status == 429 {
+		return &throttled
+	}
+	if IsRead(operation) {
+		return nil
+	}
+	message := strings.ToLower(e.Message)
+	for i, h := range hindrances {
+		if slices.Contains(h.codes, e.Code) || slices.ContainsFunc(h.phrases, func(phrase string) bool { return strings.Contains(message, phrase) }) {
+			return &hindrances[i]
+		}
+	}
+	if IsNotFound(e) && !undoes(operation) {
+		return &notVisible
+	}
+	return nil
+}
+
+// IsRead reports whether an operation changes nothing.
+func IsRead(operation string) bool {
+	return startsWithAny(operation, "Describe", "Get", "Head", "List")
+}
+
+func undoes(operation string) bool {
+	return startsWithAny(operation, "Delete", "Deregister", "Detach", "Disassociate", "Release", "Remove", "Revoke", "Terminate", "Unassign", "Untag")
+}
+
+func startsWithAny(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}

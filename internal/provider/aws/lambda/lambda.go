@@ -1,0 +1,10 @@
+// Package lambda holds functions and their permissions.
+package lambda
+
+import (
+	"anneal/internal/provider/aws/api"
+	"anneal/internal/resource"
+)
+
+// Register adds the package's types to a catalog.
+func Register(catalog *resource.Catalog, cloud *api.Cloud) {}

@@ -1,0 +1,133 @@
+package awslab
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/route53"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+)
+
+// Holdings returns what the account has gained since the test got it, sorted, each
+// as "VpcId vpc-1". What cannot outlive its parent, such as a route, is not listed.
+func (a *Account) Holdings(t *testing.T) []string {
+	t.Helper()
+	return slices.DeleteFunc(a.inventory(t), func(entry string) bool { return slices.Contains(a.before, entry) })
+}
+
+// listing is a call that lists objects, and the path to their ids in its reply.
+type listing struct {
+	call func(context.Context) (any, error)
+	path string
+}
+
+func list[In, Out, Option any](call func(context.Context, *In, ...Option) (*Out, error), path string, request ...*In) listing {
+	return listing{func(ctx context.Context) (any, error) { return call(ctx, append(request, new(In))[0]) }, path}
+}
+
+func listings(cfg aws.Config) []listing {
+	compute, access, scaling := ec2.NewFromConfig(cfg), iam.NewFromConfig(cfg), autoscaling.NewFromConfig(cfg)
+	balancing := elasticloadbalancingv2.NewFromConfig(cfg)
+	return []listing{
+		list(compute.DescribeVpcs, "Vpcs.VpcId"),
+		list(compute.DescribeSubnets, "Subnets.SubnetId"),
+		list(compute.DescribeInternetGateways, "InternetGateways.InternetGatewayId"),
+		list(compute.DescribeEgressOnlyInternetGateways, "EgressOnlyInternetGateways.EgressOnlyInternetGatewayId"),
+		list(compute.DescribeCarrierGateways, "CarrierGateways.CarrierGatewayId"),
+		list(compute.DescribeNatGateways, "NatGateways.NatGatewayId"),
+		list(compute.DescribeRouteTables, "RouteTables.RouteTableId"),
+		list(compute.DescribeNetworkAcls, "NetworkAcls.NetworkAclId"),
+		list(compute.DescribeVpcEndpoints, "VpcEndpoints.VpcEndpointId"),
+		list(compute.DescribeVpcPeeringConnections, "VpcPeeringConnections.VpcPeeringConnectionId"),
+		list(compute.DescribeFlowLogs, "FlowLogs.FlowLogId"),
+		list(compute.DescribeAddresses, "Addresses.AllocationId"),
+		list(compute.DescribeSecurityGroups, "SecurityGroups.GroupId"),
+		list(compute.DescribeNetworkInterfaces, "NetworkInterfaces.NetworkInterfaceId"),
+		list(compute.DescribeInstances, "Reservations.Instances.InstanceId"),
+		list(compute.DescribeVolumes, "Volumes.VolumeId"),
+		list(compute.DescribeKeyPairs, "KeyPairs.KeyPairId"),
+		list(compute.DescribeLaunchTemplates, "LaunchTemplates.LaunchTemplateId"),
+		list(balancing.DescribeLoadBalancers, "LoadBalancers.LoadBalancerArn"),
+		list(balancing.DescribeTargetGroups, "TargetGroups.TargetGroupArn"),
+		list(elasticloadbalancing.NewFromConfig(cfg).DescribeLoadBalancers, "LoadBalancerDescriptions.LoadBalancerName"),
+		list(route53.NewFromConfig(cfg).ListHostedZones, "HostedZones.Id"),
+		list(access.ListRoles, "Roles.RoleName"),
+		list(access.ListInstanceProfiles, "InstanceProfiles.InstanceProfileName"),
+		list(access.ListPolicies, "Policies.PolicyName", &iam.ListPoliciesInput{Scope: "Local"}),
+		list(scaling.DescribeAutoScalingGroups, "AutoScalingGroups.AutoScalingGroupName"),
+		list(scaling.DescribeLaunchConfigurations, "LaunchConfigurations.LaunchConfigurationName"),
+		list(cloudwatch.NewFromConfig(cfg).DescribeAlarms, "MetricAlarms.AlarmName"),
+		list(cloudwatchlogs.NewFromConfig(cfg).DescribeLogGroups, "LogGroups.LogGroupName"),
+		list(lambda.NewFromConfig(cfg).ListFunctions, "Functions.FunctionName"),
+		list(s3.NewFromConfig(cfg).ListBuckets, "Buckets.Name"),
+		list(ssm.NewFromConfig(cfg).DescribeParameters, "Parameters.Name"),
+	}
+}
+
+func (a *Account) inventory(t *testing.T) (entries []string) {
+	t.Helper()
+	for _, l := range listings(a.Config) {
+		reply, err := l.call(context.WithoutCancel(t.Context()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		path := strings.Split(l.path, ".")
+		for _, id := range Dig(reply, l.path) {
+			// Lambda makes a function's log group, and CloudFormation leaves it too.
+			if !strings.HasPrefix(id, "/aws/lambda/") && !strings.HasPrefix(id, "AWSServiceRoleFor") {
+				entries = append(entries, path[len(path)-1]+" "+id)
+			}
+		}
+	}
+	slices.Sort(entries)
+	return entries
+}
+
+// Dig returns the text of what lies along a path of fields in one of the SDK's replies,
+// through every list on the way. It passes over objects that AWS lists after they are gone.
+func Dig(reply any, path string) []string {
+	text, _ := json.Marshal(reply)
+	var tree any
+	decoder := json.NewDecoder(strings.NewReader(string(text)))
+	decoder.UseNumber()
+	_ = decoder.Decode(&tree)
+	return dig(tree, strings.Split(path, "."))
+}
+
+func dig(tree any, path []string) (found []string) {
+	switch node := tree.(type) {
+	case nil:
+	case []any:
+		for _, item := range node {
+			found = append(found, dig(item, path)...)
+		}
+	case map[string]any:
+		if len(path) > 0 && !isGone(node) {
+			return dig(node[path[0]], path[1:])
+		}
+	default:
+		if len(path) == 0 {
+			return []string{fmt.Sprint(node)}
+		}
+	}
+	return found
+}
+
+func isGone(object map[string]any) bool {
+	states := slices.Concat(dig(object["State"], nil), dig(object["State"], []string{"Name"}), dig(object["Status"], []string{"Code"}))
+	return slices.ContainsFunc(states, func(state string) bool { return strings.EqualFold(state, "deleted") || state == "terminated" })
+}
