@@ -136,7 +136,9 @@ func (t *tree) settle(n *node, attributes value.Value) {
 	n.record.seen.Attributes = value.Taint(attributes, updated.Inputs, updated.Private)
 	n.publish(updated.Object, n.record.seen.Attributes)
 	t.offerContent(n)
-	updated.Reference = n.reference
+	if updated.Reference = n.reference; n.typ.Schema().Remembers {
+		t.remember(n, &updated)
+	}
 	t.store(n, updated)
 }
 

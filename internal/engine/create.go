@@ -108,7 +108,7 @@ func (t *tree) seek(ctx context.Context, rec *record, attempt int) error {
 		return err
 	}
 	id, err := rec.typ.(resource.Driver).Find(ctx, rec.Object.Object)
-	if err != nil || id == "" || t.ledger.withID(id) != nil {
+	if err != nil || id == "" || t.ledger.holds(rec.typ, id) {
 		return err
 	}
 	t.ledger.identify(rec, id)

@@ -72,6 +72,7 @@ func Validate(ctx context.Context, catalog *resource.Catalog, compile template.C
 	r := newRun(&Engine{Catalog: catalog, Compile: compile}, Request{}, &state.Stack{})
 	r.offline = true
 	r.define(definition)
+	r.feed()
 	return r.expand(ctx).diagnostics.Sorted()
 }
 
@@ -174,6 +175,7 @@ func (e *Engine) prepare(ctx context.Context, request Request) (*run, error) {
 		return nil, err
 	}
 	r.define(wanted)
+	r.feed()
 	r.stack.Action = state.Update
 	if r.stack.GoodRevision == 0 {
 		r.stack.Action = state.Create

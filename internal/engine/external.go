@@ -33,6 +33,8 @@ func (s *scope) checkPolicy() {
 			WithHint("pass what you need of it as a parameter"))
 	case n.facade.OnDelete == template.Snapshot && !copies:
 		s.Report(source.Errorf(n.decl.Pos, "%s cannot have the deletion_policy Snapshot", n.typeName).WithHint("use Retain to keep it"))
+	case n.onReplace == template.Snapshot && !copies:
+		s.Report(source.Errorf(n.decl.Pos, "%s cannot have a Snapshot taken when it is replaced", n.typeName).WithHint("use Retain to keep it"))
 	}
 }
 

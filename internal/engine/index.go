@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"anneal/internal/resource"
 	"anneal/internal/state"
 	"anneal/internal/template"
@@ -23,9 +25,10 @@ type holder struct {
 
 func newIndex(records []*record) index {
 	x := index{users: map[*record][]*record{}, holders: map[string][]holder{}, pinned: map[name]bool{}, owned: map[string]*record{}}
+	byID := map[string][]*record{}
 	for _, rec := range records {
 		if rec.ID != "" && rec.OnDelete != template.External {
-			x.owned[rec.ID] = rec
+			x.owned[rec.ID], byID[rec.ID] = rec, append(byID[rec.ID], rec)
 		}
 	}
 	pinned := pins{}
@@ -35,8 +38,11 @@ func newIndex(records []*record) index {
 		}
 		storedInputs(rec.typ.Schema(), rec.Object, pinned)
 		for leaf := range rec.Inputs.Leaves() {
-			if used := x.owned[leaf.Str()]; used != nil && used != rec {
-				x.users[used] = append(x.users[used], rec)
+			for _, used := range byID[leaf.Str()] {
+				// Where ids are names, one in the inputs may be the object's own name and no reference.
+				if used != rec && (used.ID != rec.ID || slices.Contains(rec.DependsOn, used.Key)) {
+					x.users[used] = append(x.users[used], rec)
+				}
 			}
 		}
 		for key, claim := range claims(rec.typ.Schema(), rec.Inputs) {

@@ -46,7 +46,7 @@ func (rec *record) phantom() bool { return rec.Phase == state.Lost && rec.ID == 
 type ledger struct {
 	mu        sync.Mutex
 	byKey     map[int64]*record
-	byID      map[string]*record
+	byID      map[string][]*record // where ids are names, types can share one
 	byAddress map[resource.Address][]*record
 	children  map[resource.Address][]resource.Address // in order of first appearance
 }
@@ -54,7 +54,7 @@ type ledger struct {
 func newLedger() *ledger {
 	return &ledger{
 		byKey:     map[int64]*record{},
-		byID:      map[string]*record{},
+		byID:      map[string][]*record{},
 		byAddress: map[resource.Address][]*record{"": nil},
 		children:  map[resource.Address][]resource.Address{},
 	}
@@ -68,7 +68,7 @@ func (l *ledger) add(rec *record) {
 	l.byKey[rec.Key] = rec
 	l.byAddress[rec.Address] = append(l.byAddress[rec.Address], rec)
 	if rec.ID != "" {
-		l.byID[rec.ID] = rec
+		l.byID[rec.ID] = append(l.byID[rec.ID], rec)
 	}
 }
 
@@ -84,17 +84,16 @@ func (l *ledger) mention(address resource.Address) {
 func (l *ledger) identify(rec *record, id string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	rec.ID, l.byID[id] = id, rec
+	rec.ID, l.byID[id] = id, append(l.byID[id], rec)
 }
 
 func (l *ledger) remove(rec *record) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.byKey, rec.Key)
-	if l.byID[rec.ID] == rec {
-		delete(l.byID, rec.ID)
-	}
-	l.byAddress[rec.Address] = slices.DeleteFunc(l.byAddress[rec.Address], func(other *record) bool { return other == rec })
+	same := func(other *record) bool { return other == rec }
+	l.byID[rec.ID] = slices.DeleteFunc(l.byID[rec.ID], same)
+	l.byAddress[rec.Address] = slices.DeleteFunc(l.byAddress[rec.Address], same)
 }
 
 func (l *ledger) withKey(key int64) *record {
@@ -103,10 +102,21 @@ func (l *ledger) withKey(key int64) *record {
 	return l.byKey[key]
 }
 
+// withID returns the newest record with the id, or nil.
 func (l *ledger) withID(id string) *record {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.byID[id]
+	if found := l.byID[id]; len(found) > 0 {
+		return found[len(found)-1]
+	}
+	return nil
+}
+
+// holds reports whether an object of the type has the id.
+func (l *ledger) holds(typ resource.Type, id string) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.byID[id], func(rec *record) bool { return rec.typ != nil && rec.typ.Schema().Name == typ.Schema().Name })
 }
 
 // candidate is a record whose fate was open, as it was at that moment.

@@ -31,7 +31,7 @@ resources:
 		w.expectError(err, "stack.yaml")
 		w.equal("mistakes", strings.Split(err.Error(), "\n"), []string{
 			`stack.yaml:3:3: error: parameter "missing" has no value and no default`,
-			`  give it with -p missing=VALUE or in an environment file`,
+			`  give it with -p missing=VALUE, or in a file with -e`,
 			`stack.yaml:4:34: error: image "plan9": not found`,
 			`stack.yaml:6:13: error: the resource type "Test::Thimg" is unknown or not supported`,
 			`  did you mean "Test::Thing"?`,
@@ -46,7 +46,7 @@ resources:
 			`stack.yaml:14:38: error: inner.yaml has no parameter "neded"`,
 			`  did you mean "needed"?`,
 			`stack.yaml:16:47: error: get_resource: these resources wait for each other in a cycle: e -> f -> e`,
-			`  remove one of the references or depends_on entries`,
+			`  remove one of the references or dependencies`,
 			`stack.yaml:16:65: error: image "beos": not found`,
 		})
 		w.expectThings()

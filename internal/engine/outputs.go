@@ -65,6 +65,7 @@ func (t *tree) computeOutputs(ctx context.Context) error {
 	}
 	s := t.scope(ctx, t.root, nil)
 	t.stack.Outputs = s.outputs()
+	t.settleLinks(s)
 	t.stack.Reason = s.diagnostics.Sorted().Error()
 	return s.err()
 }

@@ -19,14 +19,14 @@ func (t *tree) bindTop(s *scope) {
 	t.root.parameters = map[string]value.Value{}
 	for _, p := range t.template.Parameters {
 		v := value.Unknown().SecretIf(p.Hidden)
-		switch {
-		case !p.Given.IsNull():
-			v = s.convert(p, p.Given, cmp.Or(p.GivenAt, p.Pos), false)
+		switch given := t.given(p); {
+		case !given.IsNull():
+			v = s.convert(p, given, cmp.Or(p.GivenAt, p.Pos), false)
 		case !p.Default.IsNull():
 			v = s.convert(p, p.Default, cmp.Or(p.DefaultAt, p.Pos), false)
 		case !t.offline:
 			s.Report(source.Errorf(p.Pos, "parameter %q has no value and no default", p.Name).
-				WithHint(fmt.Sprintf("give it with -p %s=VALUE or in an environment file", p.Name)))
+				WithHint(fmt.Sprintf("give it with -p %s=VALUE, or in a file with -e", p.Name)))
 		}
 		t.root.parameters[p.Name] = v
 		if stored := t.stack.Parameters.Get(p.Name); t.stack.GoodRevision > 0 && t.stack.Action == state.Update && !stored.IsNull() {
@@ -125,7 +125,7 @@ func (t *tree) storedParameters() value.Value {
 	}
 	var entries []value.Entry
 	for _, p := range t.template.Parameters {
-		entry := value.Null.With("value", t.root.parameters[p.Name]).With("given", value.Bool(!p.Given.IsNull()))
+		entry := value.Null.With("value", t.root.parameters[p.Name]).With("given", value.Bool(!t.given(p).IsNull()))
 		entries = append(entries, value.Entry{Key: p.Name, Value: entry})
 	}
 	return value.Map(entries...)

@@ -172,24 +172,35 @@ func (t *tree) doomed() []*record {
 	doomed := t.doomedWithin("")
 	retaining := map[resource.Address]bool{} // containers that leave, and take their contents along
 	for _, rec := range doomed {
-		retaining[rec.Address] = retaining[rec.Address] || rec.OnDelete == template.Retain && rec.Form != state.Plain
+		retaining[rec.Address] = retaining[rec.Address] || t.retains(rec.OnDelete) && rec.Form != state.Plain
 	}
-	newPolicy := map[*record]template.Policy{} // it holds for the object being replaced, too
+	newPolicy := map[*record]template.Policy{}          // it holds for the object being replaced, too
+	onReplace := map[resource.Address]template.Policy{} // where there is one, it alone holds
 	for _, n := range t.nodes {
 		newPolicy[n.step.old] = n.facade.OnDelete
+		if n.form == state.Plain {
+			onReplace[n.address] = n.onReplace
+		}
 	}
 	for _, rec := range doomed {
-		either := func(policy template.Policy) bool { return rec.OnDelete == policy || newPolicy[rec] == policy }
-		retain := rec.retained || either(template.Retain) || rec.OnDelete == template.External
+		policies := []template.Policy{rec.OnDelete, newPolicy[rec]}
+		if policy := onReplace[rec.Address]; policy != "" {
+			policies = []template.Policy{policy}
+		}
+		retain := rec.retained || t.retains(policies...) || rec.OnDelete == template.External
 		for ancestor := range rec.Address.Ancestors() {
 			retain = retain || retaining[ancestor]
 		}
 		whole := !rec.gone && (rec.Phase == state.Ready || rec.Form != state.Plain)
 		_, copies := rec.typ.(resource.Snapshotter)
 		rec.retained = retain && whole
-		rec.copied = !retain && whole && copies && either(template.Snapshot)
+		rec.copied = !retain && whole && copies && slices.Contains(policies, template.Snapshot)
 	}
 	return doomed
+}
+
+func (r *run) retains(policies ...template.Policy) bool {
+	return slices.Contains(policies, template.Retain) || slices.Contains(policies, template.RetainUnlessUndone) && !r.undoing
 }
 
 func (t *tree) dooms(rec *record) bool { return !t.wanted[rec] }

@@ -75,7 +75,7 @@ func (r *run) findAll(ctx context.Context, records []*record, skip map[*record]b
 	}
 	for i, rec := range records {
 		// A type with no room for a marker may find the object of a later attempt.
-		if ids[i] != "" && r.ledger.withID(ids[i]) == nil {
+		if ids[i] != "" && !r.ledger.holds(rec.typ, ids[i]) {
 			r.ledger.identify(rec, ids[i])
 		}
 		if rec.gone = rec.ID == ""; rec.gone {

@@ -26,13 +26,15 @@ type run struct {
 	offline bool // there is no cloud to ask and parameters may be missing
 	undoing bool // it is a rollback, even if it deletes the stack
 
-	stack     *state.Stack
-	stored    bool // the stack has a row
-	ledger    *ledger
-	lookups   sync.Map // each question to the cloud → the function that asks it once
-	claimed   sync.Map // the keys of the claims that must outlive their holders
-	approval  approval
-	placement placement
+	stack      *state.Stack
+	stored     bool // the stack has a row
+	resumed    bool // its last run did not complete
+	neighbours state.Neighbours
+	ledger     *ledger
+	lookups    sync.Map // each question to the cloud → the function that asks it once
+	claimed    sync.Map // the keys of the claims that must outlive their holders
+	approval   approval
+	placement  placement
 
 	wantedDefinition *template.Definition
 	template         *template.Template // nil in a delete, or if nothing compiled
@@ -52,6 +54,10 @@ func newRun(e *Engine, request Request, stack *state.Stack) *run {
 // load reads a stack and its objects, or starts a stack that is not stored.
 func (e *Engine) load(ctx context.Context, request Request) (*run, error) {
 	r := newRun(e, request, &state.Stack{ID: uuid.NewString(), Name: request.Stack, CreatedAt: time.Now()})
+	var err error
+	if r.neighbours, err = e.Store.Neighbours(ctx, e.Scope, request.Stack); err != nil {
+		return nil, err
+	}
 	stack, err := e.Store.Stack(ctx, e.Scope, request.Stack)
 	if stack == nil {
 		return r, err
@@ -61,7 +67,7 @@ func (e *Engine) load(ctx context.Context, request Request) (*run, error) {
 		return nil, err
 	}
 	if r.stored = true; !stack.Deleted() {
-		r.stack = stack
+		r.stack, r.resumed = stack, stack.Outcome != state.Complete
 	}
 	for _, object := range objects {
 		typ := e.Catalog.Type(object.Type)
@@ -98,13 +104,19 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 	if err != nil {
 		return nil, stopped(ctx, err)
 	}
-	if r.stack.Action == state.Delete || r.stack.Action == state.Rollback {
+	unwinding := r.stack.Action == state.Delete || r.stack.Action == state.Rollback
+	if !unwinding {
+		if err := r.revise(); err != nil {
+			return nil, err
+		}
+		t.plan.Redefined = r.revision != nil
+	}
+	if t.plan.Warnings = append(t.plan.Warnings, t.checkLinks()...).Sorted(); t.plan.Warnings.HasErrors() {
+		return nil, t.plan.Warnings
+	}
+	if unwinding {
 		return t, nil // there is no better course, whatever the cloud might say
 	}
-	if err := r.revise(); err != nil {
-		return nil, err
-	}
-	t.plan.Redefined = r.revision != nil
 	var survey sync.WaitGroup
 	var namesakes source.Diagnostics
 	if r.stack.Revision == 0 {
@@ -158,7 +170,7 @@ func (r *run) execute(ctx context.Context, lock *state.Lock) error {
 		return err
 	}
 	r.approval = t.destruction()
-	r.stack.Parameters = t.storedParameters()
+	r.stack.Parameters, r.stack.Links = t.storedParameters(), t.linksDuring()
 	if r.journal, err = lock.Begin(ctx, r.stack, r.revision); err != nil {
 		return err
 	}
@@ -211,6 +223,11 @@ func (r *run) apply(ctx context.Context, t *tree) (err error) {
 	}
 	if err := t.removeAll(ctx, r.ledger.unwanted("")); err != nil {
 		return err
+	}
+	for _, tidy := range r.Catalog.Tidiers {
+		if err := tidy(ctx, r.owner(), r.resumed); err != nil {
+			return err
+		}
 	}
 	return t.computeOutputs(ctx)
 }

@@ -223,6 +223,9 @@ func (s *scope) objectAttribute(n *node, path []value.Value) (value.Value, error
 		return value.Null, nil
 	case attribute == nil:
 		return value.Null, schema.NoSuchAttribute(path[0])
+	case s.seesAltered(n, attribute.Name):
+		attributes, err := s.reread(n)
+		return attributes.Select(path...), err
 	case !attribute.OnDemand:
 		return n.attributes.Select(path...), nil
 	case !s.tree.applying:

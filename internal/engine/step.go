@@ -112,6 +112,7 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 
 	st := step{keep: c.record, object: c.Object, before: storedInputs(n.typ.Schema(), c.Object, pinned)}
 	st.inputs = s.inputs(properties, pinned)
+	st.object.Unsettled = union(c.Unsettled, n.lapsed(c.Object))
 	st.compare(n.typ.Schema(), properties)
 	switch {
 	case slices.ContainsFunc(st.diffs, func(d Diff) bool { return d.Replaces }):
@@ -123,9 +124,32 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 		st.action, st.reason = state.Create, "an earlier run began it"
 	case len(c.Unsettled) > 0:
 		st.reason = "an earlier run left it part-way"
+	case len(st.object.Unsettled) > 0:
+		st.reason = "something that it names was made again"
 	}
 	st.comparePolicy(n.facade.OnDelete)
 	return st
+}
+
+// lapsed returns the properties that name an object which has since been made again
+// under the same id. They read as before, but what they set up went with the old one.
+func (n *node) lapsed(object state.Object) (properties []string) {
+	for at := range n.lineage {
+		for _, dependency := range at.after {
+			rec := cmp.Or(dependency.record, dependency.step.keep)
+			if rec == nil || rec.Form != state.Plain || rec.typ.Schema().Claims == nil ||
+				slices.Contains(object.DependsOn, rec.Key) || rec.Key < object.Key || object.Phase != state.Ready {
+				continue
+			}
+			for name, v := range object.Inputs.All() {
+				names := slices.ContainsFunc(slices.Collect(v.Leaves()), func(leaf value.Value) bool { return leaf.Str() == rec.ID })
+				if p := n.typ.Schema().Property(name); names && p != nil && p.OnChange == resource.Update {
+					properties = append(properties, name)
+				}
+			}
+		}
+	}
+	return properties
 }
 
 // compare finds the properties whose inputs differ, or may differ in the cloud.
@@ -174,7 +198,7 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	if st.keep != nil {
 		object = st.object.Object
 	}
-	if st.keep != nil && st.action != state.Create {
+	if st.keep != nil && st.action != state.Create && (!schema.Remembers || len(st.changed) == 0) {
 		n.attributes = st.keep.seen.Attributes
 		for _, attribute := range schema.Attributes {
 			if attribute.ChangedBy(st.changed) {
@@ -186,6 +210,7 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	n.publish(object, n.attributes)
 	t.offerContent(n)
 	t.noteClaims(n)
+	t.noteAlterations(n)
 
 	if text := st.inputs.Get("name").Str(); st.keep == nil && schema.Kind != "" && text != "" && !n.sample {
 		t.fresh[name{schema.Kind, text}] = n

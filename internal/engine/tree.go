@@ -37,6 +37,8 @@ type tree struct {
 	fresh    map[name]*node   // nodes that will make an object of this name
 	pending  []pendingName
 	reported map[*node]bool // the outputs read their attributes
+	exports  map[string]export
+	imports  []string
 }
 
 // frame is one stack or group, within which names are resolved.
@@ -72,11 +74,12 @@ type node struct {
 	temporary bool // it keeps a group in service during a rolling update
 	held      bool // apply left it for the next plan
 
-	after      []*node        // what it refers to
-	implied    []*node        // what its type waits for
-	namesakes  map[name]*node // objects of this run that it names
-	start, end *dag.Task
-	planned    state.Action
+	after       []*node        // what it refers to
+	implied     []*node        // what its type waits for
+	namesakes   map[name]*node // objects of this run that it names
+	alterations []alteration   // of its attributes, by other nodes
+	start, end  *dag.Task
+	planned     state.Action
 
 	// As evaluated last, by the plan and then by apply.
 	facade     template.Facade
@@ -105,6 +108,7 @@ func (r *run) expand(ctx context.Context) *tree {
 	t.visitAll(ctx, t.root)
 	s.reported = t.reported
 	s.outputs()
+	t.exports = t.evalExports(ctx, &t.diagnostics)
 	t.resolvePending()
 	if !t.diagnostics.HasErrors() {
 		t.order()
@@ -172,7 +176,7 @@ func cycleOf(nodes []*node) error {
 	}
 	return &template.Mistake{
 		Message: "these resources wait for each other in a cycle: " + strings.Join(names, " -> "),
-		Hint:    "remove one of the references or depends_on entries",
+		Hint:    "remove one of the references or dependencies",
 	}
 }
 
@@ -256,7 +260,7 @@ func (t *tree) implement(s *scope) bool {
 func (t *tree) unknownType(n *node) source.Diagnostic {
 	hint := source.Suggest(n.typeName, t.Catalog.Names())
 	if !strings.HasPrefix(hint, "did you mean") {
-		hint = "`anneal types` lists the supported types; an environment's resource_registry can map others"
+		hint = strings.TrimSuffix("`anneal types` lists the supported types; "+t.Catalog.OtherTypes, "; ")
 	}
 	return source.Errorf(n.decl.TypePos, "the resource type %q is unknown or not supported", n.typeName).WithHint(hint)
 }

@@ -33,6 +33,9 @@ type Catalog struct {
 	Quotas  map[string]QuotaReader // by service
 	Facts   map[template.Fact]FactReader
 	Tidiers []Tidier
+
+	// OtherTypes tells a user what else to try with a type that is not here.
+	OtherTypes string
 }
 
 // NewCatalog returns an empty catalog.

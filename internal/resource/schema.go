@@ -87,6 +87,10 @@ type Schema struct {
 	// Claims lists what an object holds that no second object can.
 	Claims func(inputs value.Value) []Claim
 
+	// Alters names other objects, and the attributes of theirs that making or changing
+	// this one may change. What waits for this one then sees the new values.
+	Alters func(inputs value.Value) (ids []value.Value, attributes []string)
+
 	// Unmarked is set if Find knows an object only by what it claims. It is then not
 	// looked for while another object of the stack has one of those claims.
 	Unmarked bool

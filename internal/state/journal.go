@@ -56,6 +56,9 @@ func (l *Lock) Begin(ctx context.Context, stack *Stack, definition []byte) (*Jou
 			RETURNING key, epoch, next_object`,
 			stack.ID, l.scope.Provider, l.scope.Project, l.scope.Region, l.name, stack.Action, InProgress, stack.CreatedAt.UnixMicro(),
 		).Scan(&j.stack, &j.epoch, &j.nextKey)
+		if err == nil {
+			err = j.saveLinks(ctx, tx, stack)
+		}
 		if err != nil || stack.Action == Delete {
 			return err
 		}
@@ -162,12 +165,15 @@ func (j *Journal) End(ctx context.Context, stack *Stack) error {
 	case stack.Deleted():
 		j.enqueue(nil, `DELETE FROM revisions WHERE stack = ?`)
 		j.enqueue(nil, `DELETE FROM events WHERE stack = ?`)
-		j.enqueue(nil, `UPDATE stacks SET revision = 0, good_revision = 0, parameters = 'null', outputs = 'null' WHERE key = ?`)
+		j.enqueue(nil, `UPDATE stacks SET revision = 0, good_revision = 0, parameters = 'null', outputs = 'null',
+			imports = 'null', fed_by = 'null' WHERE key = ?`)
 		j.enqueue(nil, `DELETE FROM stacks WHERE key = ?1 AND NOT EXISTS (SELECT 1 FROM objects WHERE stack = ?1)`)
 	case stack.Outcome == Complete:
 		stack.GoodRevision = stack.Revision
 		outputs, err := j.store.seal.encode(stack.Outputs)
 		j.enqueue(err, `UPDATE stacks SET good_revision = revision, outputs = ?2 WHERE key = ?1`, outputs)
+		exports, err := j.store.seal.encode(stack.Exports)
+		j.enqueue(err, `UPDATE stacks SET exports = ?2, imports = ?3 WHERE key = ?1`, exports, jsonList(stack.Imports))
 	}
 	return j.Commit(ctx)
 }

@@ -62,6 +62,7 @@ type Stack struct {
 	// Parameters maps each name to {"value": ..., "given": bool}, as last tried.
 	Parameters value.Value
 	Outputs    value.Value
+	Links
 
 	CreatedAt, UpdatedAt time.Time
 

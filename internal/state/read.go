@@ -8,7 +8,12 @@ import (
 	"time"
 )
 
-func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, error), text string, args ...any) ([]T, error) {
+// querier is a database or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error)
+}
+
+func query[T any](ctx context.Context, db querier, scan func(*sql.Rows) (T, error), text string, args ...any) ([]T, error) {
 	rows, err := db.QueryContext(ctx, text, args...)
 	if err != nil {
 		return nil, err
@@ -26,14 +31,16 @@ func query[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows) (T, erro
 }
 
 const selectStacks = `SELECT key, id, provider, project, region, name, action, outcome, reason,
-	revision, good_revision, parameters, outputs, created_at, updated_at FROM stacks `
+	revision, good_revision, parameters, outputs, exports, imports, fed_by, created_at, updated_at FROM stacks `
 
 func (s *Store) scanStack(rows *sql.Rows) (*Stack, error) {
 	var stack Stack
-	var parameters, outputs string
+	var parameters, outputs, exports string
+	var imports, fedBy []byte
 	var created, updated int64
 	err := rows.Scan(&stack.key, &stack.ID, &stack.Scope.Provider, &stack.Scope.Project, &stack.Scope.Region, &stack.Name,
-		&stack.Action, &stack.Outcome, &stack.Reason, &stack.Revision, &stack.GoodRevision, &parameters, &outputs, &created, &updated)
+		&stack.Action, &stack.Outcome, &stack.Reason, &stack.Revision, &stack.GoodRevision, &parameters, &outputs,
+		&exports, &imports, &fedBy, &created, &updated)
 	if err != nil {
 		return nil, err
 	}
@@ -41,8 +48,11 @@ func (s *Store) scanStack(rows *sql.Rows) (*Stack, error) {
 	if stack.Parameters, err = s.seal.decode(parameters); err != nil {
 		return nil, err
 	}
+	if stack.Exports, err = s.seal.decode(exports); err != nil {
+		return nil, err
+	}
 	stack.Outputs, err = s.seal.decode(outputs)
-	return &stack, err
+	return &stack, errors.Join(err, json.Unmarshal(imports, &stack.Imports), json.Unmarshal(fedBy, &stack.FedBy))
 }
 
 // Stacks returns the stacks of every scope, by name, less the deleted ones. One

@@ -12,6 +12,7 @@ import (
 
 // Register adds the built-in types to a catalog.
 func Register(catalog *resource.Catalog) {
+	catalog.OtherTypes = "an environment's resource_registry can map others"
 	catalog.Add(none{}, plainValue{}, randomString{}, resourceGroup{}, autoScalingGroup{}, scalingPolicy{}, alarm{})
 	catalog.Add(&softwareConfig, &structuredConfig, &cloudConfig, &multipartMime, &softwareComponent)
 	catalog.Add(waitHandle{}, urlHandle{}, waitCondition{}, delay{}, testResource{})

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+// alteration is a step that changes attributes of another node's object.
+type alteration struct {
+	by         *node
+	attributes []string
+}
+
+// noteAlterations tells the objects that the node's step will alter.
+func (t *tree) noteAlterations(n *node) {
+	alters := n.typ.Schema().Alters
+	if alters == nil || n.step.action == "" {
+		return
+	}
+	ids, attributes := alters(n.step.inputs)
+	for _, id := range ids {
+		for _, other := range t.nodes {
+			if id.Identity() != nil && id.Identity() == other.reference.Identity() {
+				other.alterations = append(other.alterations, alteration{n, attributes})
+			}
+		}
+	}
+}
+
+// seesAltered reports whether an attribute will have been altered by the time of this evaluation.
+func (s *scope) seesAltered(n *node, attribute string) bool {
+	if s.node == nil && s.tree.applying {
+		return false // the outputs read everything afresh
+	}
+	return slices.ContainsFunc(n.alterations, func(a alteration) bool {
+		return slices.Contains(a.attributes, attribute) && (s.node == nil || s.node.follows(a.by, map[*node]bool{}))
+	})
+}
+
+// follows reports whether the node waits for another, directly or not.
+func (n *node) follows(other *node, seen map[*node]bool) bool {
+	for at := range n.lineage {
+		for _, dependency := range at.after {
+			if !seen[dependency] {
+				if seen[dependency] = true; dependency.address.Holds(other.address) || dependency.follows(other, seen) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// reread returns the attributes of a node's object as they are now.
+func (s *scope) reread(n *node) (value.Value, error) {
+	if !s.tree.applying {
+		return value.Unknown(), nil
+	}
+	object := n.record.Object.Object
+	seen, err := n.typ.(resource.Driver).Read(s.ctx, []resource.Object{object})
+	if err != nil {
+		return value.Unknown(), fmt.Errorf("read %s again: %w", n.address, redact(err, object.Inputs))
+	}
+	return value.Taint(seen[object.ID].Attributes, object.Inputs), nil
+}

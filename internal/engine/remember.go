@@ -1,0 +1,26 @@
+package engine
+
+import (
+	"fmt"
+
+	"anneal/internal/resource"
+	"anneal/internal/state"
+	"anneal/internal/template"
+	"anneal/internal/value"
+)
+
+// remember keeps attributes that the cloud will not give again. If they show that an
+// update has made a new object, the old one gets a row of its own, for the clean-up.
+func (t *tree) remember(n *node, updated *state.Object) {
+	old := n.record.Object
+	updated.Private = updated.Private.With(resource.Remembered, n.attributes)
+	if old.Phase != state.Ready || value.Equal(old.Reference, n.reference) {
+		return
+	}
+	old.Key, old.Unsettled, old.Fault = t.journal.NewKey(), nil, ""
+	old.ID = fmt.Sprintf("%s-%d", old.ID, old.Key)
+	rec := &record{Object: old, typ: n.typ, seen: resource.Observation{Attributes: old.Private.Get(resource.Remembered)}, ours: true, succeeded: true}
+	rec.retained = n.onReplace == template.Retain
+	t.ledger.add(rec)
+	t.journal.Save(&rec.Object)
+}
