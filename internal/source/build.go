@@ -14,6 +14,7 @@ const MaxNodes = 1_000_000
 // builder turns parsed YAML into Nodes. An alias shares its anchor's Node and is
 // only charged for it, so a file that would explode is refused without growing.
 type builder struct {
+	dialect
 	file        string
 	anchors     map[*yaml.Node]anchor
 	spent       cost
@@ -28,8 +29,8 @@ type anchor struct {
 
 type cost struct{ nodes, bytes int }
 
-func build(file string, root *yaml.Node) (*Node, Diagnostics) {
-	b := &builder{file: file, anchors: map[*yaml.Node]anchor{}}
+func (d dialect) build(file string, root *yaml.Node) (*Node, Diagnostics) {
+	b := &builder{dialect: d, file: file, anchors: map[*yaml.Node]anchor{}}
 	node := b.node(root)
 	if b.stopped {
 		return nil, b.diagnostics
@@ -87,6 +88,9 @@ func (b *builder) content(from *yaml.Node) *Node {
 	b.charge(from, cost{1, value.String(from.Value).Size()})
 	node := &Node{Pos: b.pos(from)}
 	tagged := from.Style&yaml.TaggedStyle != 0
+	if tagged && b.longForm != nil && isLocal(from.Tag) {
+		return b.expand(from)
+	}
 	tagFits := !tagged
 	switch {
 	case from.Kind == yaml.SequenceNode:
@@ -109,9 +113,22 @@ func (b *builder) content(from *yaml.Node) *Node {
 		node.Scalar = value.Unknown()
 	}
 	if from.Kind == yaml.ScalarNode {
+		if b.spelled {
+			node.Scalar = spelling(node.Scalar, from.Value)
+		}
 		node.Kind = node.Scalar.Kind()
 	}
 	return node
+}
+
+func isLocal(tag string) bool { return len(tag) > 1 && tag[0] == '!' && tag[1] != '!' }
+
+// expand returns the map of one key that a short tag stands for.
+func (b *builder) expand(from *yaml.Node) *Node {
+	bare := *from
+	bare.Style = yaml.DoubleQuotedStyle // what follows a tag is text, even if it is empty
+	pos := b.pos(from)
+	return &Node{Pos: pos, Kind: value.KindMap, Pairs: []Pair{{b.longForm(from.Tag[1:]), pos, b.content(&bare)}}}
 }
 
 // pairs returns a map's entries in PyYAML's order: merged ones first, and a

@@ -19,22 +19,36 @@ const saveAsUTF8 = "save the file as UTF-8"
 // Parse reads a file as Heat does: as JSON if it is JSON, else as YAML 1.1. An
 // empty file is a null node. The node is nil only if there is an error. No
 // diagnostic repeats a value, since any may be a secret.
-func Parse(file string, data []byte) (*Node, Diagnostics) { return parseWithout("", file, data) }
+func Parse(file string, data []byte) (*Node, Diagnostics) { return dialect{}.parse(file, data) }
 
 // ParseTemplate is Parse without the white space that ends the file, which Heat's
 // client drops. So a block of text that ends a template has no last newline.
 func ParseTemplate(file string, data []byte) (*Node, Diagnostics) {
-	return parseWithout(" \t\r\n", file, data)
+	return dialect{trailing: " \t\r\n"}.parse(file, data)
 }
 
-func parseWithout(trailing, file string, data []byte) (*Node, Diagnostics) {
+// ParseText is Parse for a language whose every scalar is text or null: a number
+// keeps its spelling, and a boolean is "true" or "false". If there is a longForm,
+// a tag such as !Name is short for a map with the one key longForm("Name").
+func ParseText(file string, data []byte, longForm func(tag string) string) (*Node, Diagnostics) {
+	return dialect{spelled: true, longForm: longForm}.parse(file, data)
+}
+
+// dialect is how a language reads YAML and JSON.
+type dialect struct {
+	trailing string // what is dropped from the end of the file
+	spelled  bool
+	longForm func(tag string) string
+}
+
+func (d dialect) parse(file string, data []byte) (*Node, Diagnostics) {
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), data)
 	if err != nil {
 		return nil, Diagnostics{Errorf(posAt(file, text, len(text)), "this byte is not valid UTF-8").WithHint(saveAsUTF8)}
 	}
-	text = bytes.TrimRight(text, trailing)
+	text = bytes.TrimRight(text, d.trailing)
 	if json.Valid(text) {
-		return build(file, readJSON(text))
+		return d.build(file, readJSON(text))
 	}
 	documents, err := readYAML(text)
 	switch {
@@ -46,7 +60,7 @@ func parseWithout(trailing, file string, data []byte) (*Node, Diagnostics) {
 		pos := Pos{file, documents[1].Line, documents[1].Column}
 		return nil, Diagnostics{Errorf(pos, "a second YAML document starts here").WithHint("remove the --- above, or split the file")}
 	}
-	return build(file, documents[0])
+	return d.build(file, documents[0])
 }
 
 // readYAML returns the root of each document that has content.

@@ -103,3 +103,15 @@ func taggedScalar(tag, text string) (value.Value, bool) {
 		return value.Null, false
 	}
 }
+
+// spelling returns a number or a boolean as text.
+func spelling(v value.Value, written string) value.Value {
+	switch {
+	case v.IsNumber():
+		return value.String(written)
+	case v.Kind() == value.KindBool:
+		return value.String(strconv.FormatBool(v.Bool()))
+	default:
+		return v
+	}
+}
