@@ -27,6 +27,9 @@ func Web(ctx context.Context, limit time.Duration) Fetcher {
 	client := &http.Client{CheckRedirect: checkRedirect}
 	left, fetches := limit, 0
 	return func(address *url.URL) ([]byte, error) {
+		if address.Scheme == "s3" {
+			return nil, errors.New("s3 URLs can be read only for a stack on AWS")
+		}
 		if fetches++; fetches > MaxFetches {
 			return nil, fmt.Errorf("the stack is over the limit of %d files by URL", MaxFetches)
 		}

@@ -94,7 +94,7 @@ func Shown(typed string) string {
 func origin(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
 func isFetched(name string) bool {
-	return strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://")
+	return strings.HasPrefix(name, "http://") || strings.HasPrefix(name, "https://") || strings.HasPrefix(name, "s3://")
 }
 
 // resolve returns a path, or else a URL to fetch.
@@ -110,7 +110,7 @@ func resolve(from, written string) (string, *url.URL, error) {
 		address = base.ResolveReference(address)
 	}
 	switch address.Scheme {
-	case "http", "https":
+	case "http", "https", "s3":
 		if address.Host == "" {
 			return "", nil, errors.New("this URL has no host")
 		}
@@ -125,7 +125,7 @@ func resolve(from, written string) (string, *url.URL, error) {
 		}
 		return relative(from, address.Path), nil, nil
 	}
-	return "", nil, fmt.Errorf("%s URLs are not supported, only http, https and file", address.Scheme)
+	return "", nil, fmt.Errorf("%s URLs are not supported, only http, https, s3 and file", address.Scheme)
 }
 
 func relative(from, path string) string {

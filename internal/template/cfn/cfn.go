@@ -47,7 +47,7 @@ type compiler struct {
 	diagnostics source.Diagnostics
 
 	parameters map[string]*parameter
-	resources  map[string]bool // false for one that is left out, for a mistake that has been reported
+	resources  map[string]string // the type of each; "" if it is left out, for a mistake that has been reported
 	conditions map[string]*condition
 	mappings   value.Value
 

@@ -13,7 +13,8 @@ import (
 // condition is an entry of Conditions.
 type condition struct {
 	source.Pair
-	test expr // nil until it is compiled
+	begun bool
+	test  expr // nil until it is compiled
 }
 
 func (c *compiler) declareConditions(pairs []source.Pair) {
@@ -27,9 +28,10 @@ func (c *compiler) declareConditions(pairs []source.Pair) {
 }
 
 func (c *compiler) define(named *condition) {
-	if named.test != nil {
+	if named.begun {
 		return
 	}
+	named.begun = true
 	defer c.enter(place{what: "a condition", condition: true})()
 	c.defining = append(c.defining, named.Key)
 	named.test = c.test("condition "+named.Key, named.Value)
@@ -41,12 +43,10 @@ func (c *compiler) test(name string, node *source.Node) expr {
 	return c.apply(site{name: name, pos: node.Pos}, func(args []value.Value) (value.Value, error) { return args[0], wantTruths(args) }, node)
 }
 
-// holds evaluates the condition. It is never secret, even if it asks whether a
-// password is set: the plan shows which way it went.
 func (named *condition) holds(e *evaluation) value.Value {
 	v, done := e.decided[named]
 	if !done {
-		if v = named.test(e).Reveal(); e.decided == nil {
+		if v = named.test(e); e.decided == nil {
 			e.decided = map[*condition]value.Value{}
 		}
 		e.decided[named] = v
@@ -65,8 +65,9 @@ func (c *compiler) conditionNamed(s site, name *source.Node) expr {
 	if named == nil {
 		return c.reject(s, undeclared("condition", name.Scalar, namesOf(c.conditions)))
 	}
-	if i := slices.Index(c.defining, named.Key); i >= 0 {
-		return c.reject(s, mistakef("", "these conditions depend on each other in a cycle: %s -> %s", strings.Join(c.defining[i:], " -> "), named.Key))
+	if named.begun && named.test == nil {
+		cycle := c.defining[slices.Index(c.defining, named.Key):]
+		return c.reject(s, mistakef("", "these conditions depend on each other in a cycle: %s -> %s", strings.Join(cycle, " -> "), named.Key))
 	}
 	c.define(named)
 	return named.holds
@@ -92,14 +93,15 @@ func (c *compiler) guard(owner *source.Node) template.Expr {
 func (c *compiler) choice(s site) expr {
 	holds, branches := c.conditionNamed(s, s.args.Items[0]), c.exprs(s.args.Items[1:])
 	return func(e *evaluation) value.Value {
-		switch v := holds(e); {
+		v := holds(e)
+		switch {
 		case isTrue(v):
-			return branches[0](e)
+			return branches[0](e).SecretIf(v.IsSecret())
 		case !v.IsUnknown():
-			return branches[1](e)
+			return branches[1](e).SecretIf(v.IsSecret())
 		}
 		e.doubts++
-		either := []value.Value{branches[0](e), branches[1](e)}
+		either := []value.Value{branches[0](e), branches[1](e), v}
 		e.doubts--
 		if slices.ContainsFunc(either, func(v value.Value) bool { return v.IsNull() || isPerhapsNothing(v) }) {
 			return perhapsNothing.SecretIf(value.List(either...).HasSecret())

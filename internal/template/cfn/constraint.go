@@ -74,15 +74,19 @@ func (c *compiler) allowedValues(node *source.Node, t parameterType) constraint 
 		}) {
 			return nil
 		}
-		hint := ""
-		if !v.IsSecret() {
-			hint = cmp.Or(source.Suggest(v.Str(), allowed), "choose from: "+strings.Join(allowed, ", "))
-		}
-		if isTruthWord(v.Str()) && slices.Contains(allowed, "true") && !v.IsSecret() {
-			hint += "; YAML reads yes, no, on and off as true and false unless they are in quotes"
-		}
-		return mistakef(hint, "%s is not one of its AllowedValues", v)
+		return mistakef(suggestValue(v, allowed), "%s is not one of its AllowedValues", v)
 	}
+}
+
+func suggestValue(v value.Value, allowed []string) string {
+	all := "choose from: " + strings.Join(allowed, ", ")
+	switch {
+	case v.IsSecret():
+		return ""
+	case isTruthWord(v.Str()) && slices.Contains(allowed, "true"), (isTrue(v) || isFalse(v)) && slices.ContainsFunc(allowed, isTruthWord):
+		return all + "; YAML reads yes, no, on and off as true and false unless they are in quotes"
+	}
+	return cmp.Or(source.Suggest(v.Str(), allowed), all)
 }
 
 func isTruthWord(text string) bool {

@@ -36,7 +36,7 @@ func (c *compiler) compile(path string, data []byte) *template.Template {
 		t.Checks = append(t.Checks, c.rule(pair))
 	}
 	for _, pair := range resources {
-		if r := c.resource(pair); c.resources[pair.Key] {
+		if r := c.resource(pair); c.resources[pair.Key] != "" {
 			t.Resources = append(t.Resources, r)
 		}
 	}
@@ -51,12 +51,18 @@ func (c *compiler) compile(path string, data []byte) *template.Template {
 
 // parse returns the top of a file if it could be a template.
 func (c *compiler) parse(path string, data []byte) *source.Node {
-	top, problems := source.ParseText(path, data, longForm)
-	c.report(problems...)
+	var top *source.Node
+	if c.nodes <= source.MaxNodes {
+		var problems source.Diagnostics
+		top, problems = source.ParseText(path, data, longForm)
+		c.report(problems...)
+	}
 	switch c.nodes += top.Count(); {
-	case top == nil:
 	case c.nodes > source.MaxNodes:
-		c.fail(top.Pos, "", "with their aliases expanded, the stack's files are over the limit of a million nodes")
+		c.fail(source.Pos{File: path}, "", "with their aliases expanded, the stack's files are over the limit of a million nodes")
+	case top == nil:
+	case top.Kind == value.KindNull:
+		c.fail(top.Pos, "", "this is not a CloudFormation template: the file is empty")
 	case top.Kind != value.KindMap:
 		c.fail(top.Pos, "a template is a map with a Resources section", "this is not a CloudFormation template: the file holds %s", top.Kind)
 	case isHeat(top):
@@ -102,30 +108,4 @@ func exportName(args []value.Value) (value.Value, error) {
 		return name, err
 	}
 	return name, mistakef("use only A-Z, a-z, 0-9, colons and hyphens, up to 255 of them", "%s cannot be its Name", name)
-}
-
-// language is the template.Language of one template.
-type language struct{ outputs []*template.Output }
-
-func (language) Implement(_, typeName string) (template.Implementation, error) {
-	return template.Implementation{Type: typeName}, nil
-}
-
-func (language) Reference(inner template.Scope) value.Value { return stackARN(inner.Stack()) }
-
-func (l language) Attribute(inner template.Scope, path []value.Value) (value.Value, error) {
-	var entries []value.Entry
-	for _, output := range l.outputs {
-		present := value.Bool(true)
-		if output.Condition != nil {
-			present = output.Condition.Eval(inner)
-		}
-		switch {
-		case present.IsUnknown():
-			entries = append(entries, value.Entry{Key: output.Name, Value: value.Unknown()})
-		case present.Bool():
-			entries = append(entries, value.Entry{Key: output.Name, Value: output.Value.Eval(inner)})
-		}
-	}
-	return value.Map(entries...).Select(path...), nil
 }

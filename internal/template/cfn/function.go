@@ -2,6 +2,7 @@ package cfn
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"anneal/internal/source"
@@ -121,10 +122,14 @@ func unknownFrom(values ...value.Value) value.Value {
 
 // asText returns v with each number and boolean in it as a string.
 func asText(v value.Value) value.Value {
-	if v.IsNumber() || v.Kind() == value.KindBool {
+	switch v.Kind() {
+	case value.KindFloat:
+		return value.String(strconv.FormatFloat(v.Float(), 'f', -1, 64)).SecretIf(v.IsSecret())
+	case value.KindInt, value.KindBool:
 		return value.String(value.Key(v)).SecretIf(v.IsSecret())
+	default:
+		return v.Transform(asText)
 	}
-	return v.Transform(asText)
 }
 
 func (c *compiler) getAZs(s site) expr {

@@ -27,28 +27,32 @@ type compiledFile struct {
 }
 
 func (c *compiler) nested(resource source.Pair) func(template.Scope) *template.Template {
-	url := resource.Value.Get("Properties").Get("TemplateURL")
+	url, before := resource.Value.Get("Properties").Get("TemplateURL"), len(c.diagnostics)
 	if url == nil {
-		c.fail(resource.KeyPos, "give a path from this file, s3://BUCKET/KEY or an https URL", "%s needs property \"TemplateURL\"", stackType)
-		return func(template.Scope) *template.Template { return nil }
+		c.fail(resource.KeyPos, "give a path from this file, s3://BUCKET/KEY or an https URL", "%s needs property %q", stackType, "TemplateURL")
+		return noTemplate
 	}
-	at := site{name: "TemplateURL", pos: url.Pos}
 	n := &nesting{
 		library: c.library, lineage: c.lineage, pos: url.Pos, compiled: map[string]compiledFile{},
-		url: resolving(c.apply(at, oneString("it"), url), url, false),
+		url: resolving(c.apply(site{name: "TemplateURL", pos: url.Pos}, oneString("it"), url), url, false),
+	}
+	if c.diagnostics[before:].HasErrors() {
+		return noTemplate
 	}
 	return n.find
 }
+
+func noTemplate(template.Scope) *template.Template { return nil }
 
 func (n *nesting) find(scope template.Scope) *template.Template {
 	e, offline := &evaluation{Scope: scope}, scope.Stack().Region.IsUnknown()
 	url := n.url(e)
 	switch {
+	case e.failed: // and has said why
 	case url.IsUnknown() && offline:
 		scope.Report(source.Warnf(n.pos, "the nested template was not checked, since its TemplateURL is not known yet").WithHint(planChecksIt))
-	case e.failed:
 	case url.IsUnknown() || e.usedResource:
-		scope.Report(source.Errorf(n.pos, "TemplateURL cannot depend on a resource, since the plan reads the nested template").
+		scope.Report(source.Errorf(n.pos, "TemplateURL must be known before anything is built, so it cannot depend on a resource").
 			WithHint("make it from parameters, or give a path from this file"))
 	case url.IsSecret():
 		scope.Report(source.Errorf(n.pos, "TemplateURL cannot depend on a secret, since messages name the file").WithHint("remove NoEcho from its parameters"))
@@ -80,7 +84,7 @@ func (n *nesting) load(scope template.Scope, url value.Value, offline bool) *tem
 		return nil
 	}
 	file, done := n.compiled[path]
-	if !done && n.nodes <= source.MaxNodes { // past the limit, it has been said
+	if !done {
 		c := &compiler{library: n.library, lineage: slices.Clone(n.lineage)}
 		file.template = c.compile(path, data)
 		file.diagnostics = c.diagnostics

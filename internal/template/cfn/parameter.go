@@ -121,10 +121,10 @@ func (p *parameter) convert(v value.Value, _ bool) (value.Value, error) {
 		return value.Null, err
 	}
 	for item := range v.Leaves() {
+		if item.IsUnknown() {
+			continue
+		}
 		for _, check := range p.constraints {
-			if item.IsUnknown() {
-				break
-			}
 			if err := check(item); err != nil {
 				return value.Null, advise(err, p.advice)
 			}

@@ -11,7 +11,7 @@ const versionKey = "AWSTemplateFormatVersion"
 
 // What gives a language away in a file that does not parse.
 var (
-	heatSigns = regexp.MustCompile(`(?m)^[\s{"']*(heat_template_version|HeatTemplateFormatVersion)["']?\s*:`)
+	heatSigns = regexp.MustCompile(`(heat_template_version|HeatTemplateFormatVersion)["']?\s*:`)
 	ownSigns  = regexp.MustCompile(`(?m)` + versionKey + `|(^|")(Resources|Transform)"?\s*:`)
 )
 
@@ -23,11 +23,15 @@ func Recognize(files *source.Files, root string) bool {
 	if !ok {
 		return false
 	}
-	top, _ := source.ParseText(path, data, longForm)
+	hasShortTag := false
+	top, _ := source.ParseText(path, data, func(tag string) string {
+		hasShortTag = hasShortTag || functions[longForm(tag)].compile != nil
+		return longForm(tag)
+	})
 	if top == nil {
 		return ownSigns.Match(data) && !heatSigns.Match(data)
 	}
-	return !isHeat(top) && hasAny(top, versionKey, "Resources", "Transform", "Parameters", "Outputs")
+	return !isHeat(top) && (hasShortTag || hasAny(top, versionKey, "Resources", "Transform"))
 }
 
 func isHeat(top *source.Node) bool {

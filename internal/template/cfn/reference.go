@@ -66,8 +66,11 @@ func (c *compiler) reference(s site, name string) expr {
 	if p := c.parameters[name]; p != nil {
 		return p.value
 	}
-	if _, declared := c.resources[name]; !declared {
+	switch typeName, declared := c.resources[name]; {
+	case !declared:
 		return c.reject(s, c.noSuchName(s, name))
+	case typeName == stackType:
+		return c.attribute(s, name, literal(value.String(stackID)))
 	}
 	return c.useResource(s, name, func(e *evaluation, _ []value.Value) (value.Value, error) { return e.Reference(name) })
 }
@@ -75,7 +78,7 @@ func (c *compiler) reference(s site, name string) expr {
 func (c *compiler) noSuchName(s site, name string) error {
 	hint := source.Suggest(name, slices.Concat(namesOf(c.parameters), namesOf(c.resources), namesOf(pseudoParameters)))
 	switch resource, _, _ := strings.Cut(name, "."); {
-	case c.resources[resource]:
+	case c.resources[resource] != "":
 		hint = "for an attribute, use Fn::GetAtt"
 	case s.name == "Fn::Sub" && hint == "":
 		hint = "to keep it as text, as for a shell, write ${!" + name + "}"
@@ -85,12 +88,12 @@ func (c *compiler) noSuchName(s site, name string) error {
 
 // useResource compiles a question about a resource.
 func (c *compiler) useResource(s site, name string, f query, args ...expr) expr {
-	switch kept, declared := c.resources[name]; {
+	switch typeName, declared := c.resources[name]; {
 	case !declared:
 		return c.reject(s, undeclared("resource", value.String(name), namesOf(c.resources)))
 	case c.place.what != "":
 		return c.reject(s, mistakef("use a parameter", "%s cannot depend on the resource %q", c.place.what, name))
-	case !kept:
+	case typeName == "":
 		return broken
 	}
 	return s.ask(func(e *evaluation, args []value.Value) (value.Value, error) {

@@ -72,11 +72,15 @@ func (c *compiler) refuseKeys(node *source.Node, refused map[string]refusal) {
 }
 
 func (c *compiler) refuseType(name string, pos source.Pos) bool {
-	if strings.HasPrefix(name, "AWS::Serverless::") {
+	switch {
+	case name == "":
+		c.fail(pos, "", "Type cannot be empty")
+	case strings.HasPrefix(name, "AWS::Serverless::"):
 		c.report(template.Diagnose(pos, macro.of(name+", a type of the AWS::Serverless transform,")))
-		return true
+	default:
+		return c.refuse(name, pos, refusedTypes)
 	}
-	return c.refuse(name, pos, refusedTypes)
+	return true
 }
 
 // refuseRewrites refuses all that would rewrite the template before it is read,

@@ -10,20 +10,22 @@ import (
 
 // declareResources notes the resources' names, and returns those that are maps with a type.
 func (c *compiler) declareResources(pairs []source.Pair) []source.Pair {
-	c.resources = make(map[string]bool, len(pairs))
+	c.resources = make(map[string]string, len(pairs))
 	var typed []source.Pair
 	for _, pair := range pairs {
 		if c.parameters[pair.Key] != nil {
 			c.fail(pair.KeyPos, "rename one of them", "%q is the name of both a parameter and a resource", pair.Key)
 		}
-		c.resources[pair.Key] = false
+		c.resources[pair.Key] = ""
 		if !c.fields(pair.Value, pair.KeyPos, "resource "+pair.Key, "Type", "Properties", "Condition", "DependsOn", "Metadata",
 			"DeletionPolicy", "UpdateReplacePolicy", "CreationPolicy", "UpdatePolicy", "Description", "Version") {
 			continue
 		}
 		if typeName, ok := c.text(pair.Value, "Type"); ok {
-			c.resources[pair.Key] = !c.refuseType(typeName, pair.Value.Get("Type").Pos) && logicalID.MatchString(pair.Key)
 			typed = append(typed, pair)
+			if !c.refuseType(typeName, pair.Value.Get("Type").Pos) && logicalID.MatchString(pair.Key) {
+				c.resources[pair.Key] = typeName
+			}
 		}
 	}
 	return typed
@@ -62,10 +64,10 @@ func (c *compiler) dependsOn(node *source.Node) []string {
 		if !c.expect(item, value.KindString, "a name in DependsOn") {
 			continue
 		}
-		switch kept, declared := c.resources[item.Scalar.Str()]; {
+		switch typeName, declared := c.resources[item.Scalar.Str()]; {
 		case !declared:
 			c.report(site{name: "DependsOn", pos: item.Pos}.diagnose(undeclared("resource", item.Scalar, namesOf(c.resources))))
-		case kept:
+		case typeName != "":
 			names = append(names, item.Scalar.Str())
 		}
 	}
