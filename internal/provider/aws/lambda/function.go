@@ -1,0 +1,182 @@
+package lambda
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
+
+	"anneal/internal/provider/aws/api"
+	"anneal/internal/provider/aws/plain"
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+type (
+	function     = lambda.GetFunctionOutput
+	functionEdit = plain.Edit[function]
+)
+
+// cleared is, for each property that UpdateFunctionConfiguration takes, what asks for
+// AWS's default, since what a request leaves out stays as it was.
+var cleared, _ = value.ParseJSON([]byte(`{
+	"Role": null, "Handler": null, "Runtime": null, "Timeout": 3, "MemorySize": 128, "Description": "", "KmsKeyArn": "",
+	"Layers": [], "FileSystemConfigs": [], "Environment": {"Variables": {}}, "DeadLetterConfig": {"TargetArn": ""},
+	"TracingConfig": {"Mode": "PassThrough"}, "EphemeralStorage": {"Size": 512}, "LoggingConfig": {"LogFormat": "Text"},
+	"VpcConfig": {"SubnetIds": [], "SecurityGroupIds": [], "Ipv6AllowedForDualStack": false},
+	"ImageConfig": {"Command": [], "EntryPoint": [], "WorkingDirectory": ""}
+}`))
+
+func (s service) function() resource.Type {
+	return plain.ByName(s.cloud, s.getFunction, func(f function) any { return f.Tags }, plain.Type[function]{
+		Schema: resource.Schema{
+			Name: "AWS::Lambda::Function", Doc: "A function. Inline code is saved as index.py or index.js, beside anneal's own cfnresponse or cfn-response.",
+			Properties: slices.Concat(
+				plain.Required(plain.Text("Role"), plain.Struct("Code", plain.Text("ZipFile", "S3Bucket", "S3Key", "S3ObjectVersion", "ImageUri", "SourceKMSKeyArn"))),
+				plain.Text("FunctionName", "Handler", "Runtime", "Description", "KmsKeyArn"),
+				plain.Default("Zip", plain.OneOf("PackageType", "Zip", "Image")),
+				plain.Integer("Timeout", "MemorySize", "ReservedConcurrentExecutions"),
+				plain.Default([]string{"x86_64"}, plain.TextList("Architectures")),
+				plain.TextList("Layers"),
+				plain.Struct("Environment", plain.TextMap("Variables")),
+				plain.Struct("DeadLetterConfig", plain.Text("TargetArn")),
+				plain.Struct("TracingConfig", plain.OneOf("Mode", "Active", "PassThrough")),
+				plain.Struct("EphemeralStorage", plain.Required(plain.Integer("Size"))),
+				plain.Struct("LoggingConfig", plain.OneOf("LogFormat", "Text", "JSON"), plain.Text("LogGroup", "ApplicationLogLevel", "SystemLogLevel")),
+				plain.Struct("VpcConfig", plain.TextList("SubnetIds", "SecurityGroupIds"), plain.Boolean("Ipv6AllowedForDualStack")),
+				plain.Struct("ImageConfig", plain.TextList("Command", "EntryPoint"), plain.Text("WorkingDirectory")),
+				plain.Structs("FileSystemConfigs", plain.Required(plain.Text("Arn", "LocalMountPath"))),
+				plain.TagsProperty("Tags"),
+			),
+			Attributes: plain.Attributes("Arn"),
+			Validate:   checkCode,
+			After:      []resource.Ordering{{Type: "AWS::Logs::LogGroup", When: logsTo}},
+		},
+		Name:   plain.Name{Property: "FunctionName", Longest: 64},
+		Create: s.createFunction,
+		State:  stateOf,
+		Describe: func(_ resource.Object, f function) map[string]any {
+			return map[string]any{"Arn": f.Configuration.FunctionArn}
+		},
+		Steps: []plain.Step[function]{
+			{Properties: cleared.Keys(), Apply: s.configure},
+			{Properties: []string{"Code", "Architectures", "Runtime"}, Apply: s.replaceCode},
+			{Properties: []string{"ReservedConcurrentExecutions"}, AfterCreate: true, Apply: s.reserveConcurrency},
+		},
+		Tags: &plain.Tagging[function]{
+			Set: func(ctx context.Context, e functionEdit, tags map[string]string) error {
+				return api.Err(s.TagResource(ctx, &lambda.TagResourceInput{Resource: e.Current.Configuration.FunctionArn, Tags: tags}))
+			},
+			Unset: func(ctx context.Context, e functionEdit, keys []string) error {
+				return api.Err(s.UntagResource(ctx, &lambda.UntagResourceInput{Resource: e.Current.Configuration.FunctionArn, TagKeys: keys}))
+			},
+		},
+		Delete: func(ctx context.Context, e functionEdit) error {
+			return api.Err(s.DeleteFunction(ctx, &lambda.DeleteFunctionInput{FunctionName: &e.ID}))
+		},
+	})
+}
+
+// logsTo reports whether the group is the function's, which Lambda would make itself on the first call.
+func logsTo(function, group value.Value) bool {
+	name := group.Get("LogGroupName").Str()
+	return name != "" && (name == "/aws/lambda/"+function.Get("FunctionName").Str() || name == function.Get("LoggingConfig").Get("LogGroup").Str())
+}
+
+func (s service) getFunction(ctx context.Context, name string) (*function, error) {
+	f, err := s.GetFunction(ctx, &lambda.GetFunctionInput{FunctionName: &name})
+	if err == nil && f.TagsError != nil { // without its marker it would pass for a stranger's
+		return nil, fmt.Errorf("read the tags of function %s: %s", name, aws.ToString(f.TagsError.Message))
+	}
+	return f, err
+}
+
+// stateOf counts a function whose last update failed as ready, since it runs as before and takes another.
+func stateOf(f function) (plain.Phase, string) {
+	switch c := f.Configuration; {
+	case c.State == types.StateDeleting:
+		return plain.Leaving, "being deleted"
+	case c.State == types.StateFailed:
+		return plain.Broken, "failed: " + aws.ToString(c.StateReason)
+	case c.State == types.StatePending:
+		return plain.Pending, "pending"
+	case c.LastUpdateStatus == types.LastUpdateStatusInProgress:
+		return plain.Pending, "being updated"
+	}
+	return plain.Ready, ""
+}
+
+func (s service) createFunction(ctx context.Context, obj resource.Object) (string, error) {
+	code, err := codeOf(obj.Inputs)
+	if err != nil {
+		return "", err
+	}
+	fields := api.Pick(obj.Inputs, append(cleared.Keys(), "FunctionName", "PackageType", "Architectures")...).With("Code", code)
+	return fields.Get("FunctionName").Str(), api.Err(api.Send(ctx, s.CreateFunction, &lambda.CreateFunctionInput{Tags: plain.Tags(obj)}, fields))
+}
+
+func (s service) configure(ctx context.Context, e functionEdit) error {
+	fields := value.Map()
+	for name, none := range cleared.All() {
+		if name == "LoggingConfig" {
+			none = none.With("LogGroup", value.String("/aws/lambda/"+e.ID))
+		}
+		if e.Changed(name) {
+			fields = fields.With(name, overlay(none, e.Inputs.Get(name)))
+		}
+	}
+	if _, err := api.Send(ctx, s.UpdateFunctionConfiguration, &lambda.UpdateFunctionConfigurationInput{FunctionName: &e.ID}, fields); err != nil {
+		return err
+	}
+	return s.awaitUpdate(ctx, e.ID)
+}
+
+// overlay returns what is given, with defaults for all or for the fields that it lacks.
+func overlay(defaults, given value.Value) value.Value {
+	switch {
+	case given.IsNull():
+		return defaults
+	case given.Kind() == value.KindMap:
+		return value.Map(append(defaults.Entries(), given.Entries()...)...)
+	}
+	return given
+}
+
+func (s service) replaceCode(ctx context.Context, e functionEdit) error {
+	if !e.Changed("Code", "Architectures") && e.Inputs.Get("Code").Get("ZipFile").IsZero() {
+		return nil // the runtime decides only what inline code is saved as
+	}
+	code, err := codeOf(e.Inputs)
+	if err != nil {
+		return err
+	}
+	fields := code.With("Architectures", e.Inputs.Get("Architectures"))
+	if _, err := api.Send(ctx, s.UpdateFunctionCode, &lambda.UpdateFunctionCodeInput{FunctionName: &e.ID}, fields); err != nil {
+		return err
+	}
+	return s.awaitUpdate(ctx, e.ID)
+}
+
+// awaitUpdate learns how an update ended, which its reply does not say.
+func (s service) awaitUpdate(ctx context.Context, name string) error {
+	return s.cloud.Await(ctx, "the update to finish", func() (bool, error) {
+		f, err := s.getFunction(ctx, name)
+		if err != nil {
+			return false, err
+		}
+		if f.Configuration.LastUpdateStatus == types.LastUpdateStatusFailed {
+			return false, fmt.Errorf("the update failed: %s", aws.ToString(f.Configuration.LastUpdateStatusReason))
+		}
+		return f.Configuration.LastUpdateStatus != types.LastUpdateStatusInProgress, nil
+	})
+}
+
+func (s service) reserveConcurrency(ctx context.Context, e functionEdit) error {
+	if count := api.Int32(e.Inputs.Get("ReservedConcurrentExecutions")); count != nil {
+		return api.Err(s.PutFunctionConcurrency(ctx, &lambda.PutFunctionConcurrencyInput{FunctionName: &e.ID, ReservedConcurrentExecutions: count}))
+	}
+	return api.Err(s.DeleteFunctionConcurrency(ctx, &lambda.DeleteFunctionConcurrencyInput{FunctionName: &e.ID}))
+}
