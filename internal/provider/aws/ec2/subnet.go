@@ -1,8 +1,8 @@
 package ec2
 
 import (
-	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -18,7 +18,12 @@ import (
 // subnet is a subnet with its tie to a network ACL, which it always has.
 type subnet struct {
 	types.Subnet
-	aclAssociation *string
+	acl        types.NetworkAclAssociation
+	defaultACL *string // of its VPC
+}
+
+func (n subnet) isUnderDefaultACL() bool {
+	return n.defaultACL != nil && aws.ToString(n.acl.NetworkAclId) == *n.defaultACL
 }
 
 func (s service) subnet() resource.Type {
@@ -67,13 +72,15 @@ func (s service) subnet() resource.Type {
 		State: subnetState,
 		Describe: func(_ resource.Object, n subnet) map[string]any {
 			blocks := []*string{}
-			for _, a := range ipv6BlocksOf(n.Subnet) {
-				blocks = append(blocks, a.Ipv6CidrBlock)
+			for _, b := range ipv6BlocksOf(n.Subnet) {
+				if b.isHeld() {
+					blocks = append(blocks, b.cidr)
+				}
 			}
 			return map[string]any{
 				"SubnetId": n.SubnetId, "VpcId": n.VpcId, "CidrBlock": aws.ToString(n.CidrBlock), "Ipv6CidrBlocks": blocks,
 				"AvailabilityZone": n.AvailabilityZone, "AvailabilityZoneId": n.AvailabilityZoneId,
-				"NetworkAclAssociationId": n.aclAssociation, "OutpostArn": aws.ToString(n.OutpostArn),
+				"NetworkAclAssociationId": n.acl.NetworkAclAssociationId, "OutpostArn": aws.ToString(n.OutpostArn),
 			}
 		},
 		Steps: []plain.Step[subnet]{
@@ -95,86 +102,35 @@ func subnetClaims(inputs value.Value) (claims []resource.Claim) {
 }
 
 func subnetState(n subnet) (plain.Phase, string) {
-	switch n.State {
-	case types.SubnetStateAvailable:
-	case types.SubnetStateFailed, types.SubnetStateFailedInsufficientCapacity:
-		return plain.Broken, string(n.State)
-	default:
-		return plain.Pending, string(n.State)
+	if phase := usualPhase(n.State); phase != plain.Ready {
+		return phase, string(n.State)
 	}
-	for _, a := range ipv6BlocksOf(n.Subnet) {
-		if phase, why := blockState(a.Ipv6CidrBlockState.State, nil); phase == plain.Pending {
-			return phase, why
-		}
-	}
-	if n.aclAssociation == nil {
+	if n.acl.NetworkAclId == nil || slices.ContainsFunc(ipv6BlocksOf(n.Subnet), func(b addressBlock) bool { return b.phase == plain.Pending }) {
 		return plain.Pending, "pending"
 	}
 	return plain.Ready, ""
 }
 
-// blockState is the State of a range that is associated with a VPC or a subnet.
-func blockState[Code ~string](code Code, message *string) (plain.Phase, string) {
-	switch code {
-	case "associating":
-		return plain.Pending, string(code)
-	case "disassociating":
-		return plain.Leaving, string(code)
-	case "disassociated":
-		return plain.Gone, string(code)
-	case "failing", "failed":
-		return plain.Broken, cmp.Or(aws.ToString(message), string(code))
-	}
-	return plain.Ready, ""
-}
-
-// ipv6BlocksOf returns the ranges that a subnet has, or is about to.
-func ipv6BlocksOf(n types.Subnet) []types.SubnetIpv6CidrBlockAssociation {
-	return slices.DeleteFunc(slices.Clone(n.Ipv6CidrBlockAssociationSet), func(a types.SubnetIpv6CidrBlockAssociation) bool {
-		phase, _ := blockState(a.Ipv6CidrBlockState.State, nil)
-		return phase != plain.Ready && phase != plain.Pending
-	})
-}
-
 func (s service) listSubnetsWithACLs(ctx context.Context, filters ...types.Filter) ([]subnet, error) {
 	listed, err := s.listSubnets(ctx, filters...)
+	if len(listed) == 0 {
+		return nil, err
+	}
+	vpcs := plain.Index(listed, func(n types.Subnet) *string { return n.VpcId })
+	acls, err := s.listNetworkACLs(ctx, filter("vpc-id", slices.Sorted(maps.Keys(vpcs))...))
 	if err != nil {
 		return nil, err
 	}
-	var subnets []subnet
-	for some := range slices.Chunk(listed, mostFilterValues) {
-		ids := make([]string, len(some))
-		for i, n := range some {
-			ids[i] = aws.ToString(n.SubnetId)
+	associations, defaults := map[string]types.NetworkAclAssociation{}, map[string]*string{}
+	for _, acl := range acls {
+		maps.Copy(associations, plain.Index(acl.Associations, func(a types.NetworkAclAssociation) *string { return a.SubnetId }))
+		if aws.ToBool(acl.IsDefault) {
+			defaults[aws.ToString(acl.VpcId)] = acl.NetworkAclId
 		}
-		ties, err := s.aclTiesOf(ctx, ids...)
-		if err != nil {
-			return nil, err
-		}
-		for i, n := range some {
-			subnets = append(subnets, subnet{n, ties[ids[i]].NetworkAclAssociationId})
-		}
+	}
+	subnets := make([]subnet, len(listed))
+	for i, n := range listed {
+		subnets[i] = subnet{n, associations[aws.ToString(n.SubnetId)], defaults[aws.ToString(n.VpcId)]}
 	}
 	return subnets, nil
-}
-
-const mostFilterValues = 200
-
-// aclTie is a subnet's association with a network ACL.
-type aclTie struct {
-	types.NetworkAclAssociation
-	vpc       string
-	isDefault bool
-}
-
-// aclTiesOf returns the subnets' associations, by subnet.
-func (s service) aclTiesOf(ctx context.Context, subnets ...string) (map[string]aclTie, error) {
-	acls, err := s.listNetworkACLs(ctx, filter("association.subnet-id", subnets...))
-	ties := map[string]aclTie{}
-	for _, acl := range acls {
-		for _, a := range acl.Associations {
-			ties[aws.ToString(a.SubnetId)] = aclTie{a, aws.ToString(acl.VpcId), aws.ToBool(acl.IsDefault)}
-		}
-	}
-	return ties, err
 }

@@ -17,58 +17,48 @@ import (
 
 // setSubnetBlock swaps a subnet's IPv6 range. It has one at most, so the old one goes first.
 func (s service) setSubnetBlock(ctx context.Context, e plain.Edit[subnet]) error {
-	wanted := e.Inputs.Get("Ipv6CidrBlock").Str()
-	for _, a := range ipv6BlocksOf(e.Current.Subnet) {
-		block := canonicalBlock(aws.ToString(a.Ipv6CidrBlock))
-		if block == canonicalBlock(wanted) {
+	wanted := e.Inputs.Get("Ipv6CidrBlock")
+	for _, b := range ipv6BlocksOf(e.Current.Subnet) {
+		if b.isHeld() && b.is(wanted) {
 			return nil
 		}
-		if slices.ContainsFunc(e.Earlier("Ipv6CidrBlock"), func(earlier value.Value) bool { return canonicalBlock(earlier.Str()) == block }) {
-			if err := s.dropSubnetBlock(ctx, e.Current.Subnet, a.AssociationId); err != nil {
+		if !slices.ContainsFunc(e.Earlier("Ipv6CidrBlock"), b.is) {
+			continue
+		}
+		if b.isHeld() {
+			if err := api.IgnoringNotFound(s.dropSubnetBlock(ctx, b)); err != nil {
 				return err
 			}
 		}
-	}
-	if wanted == "" {
-		return nil
-	}
-	out, err := s.AssociateSubnetCidrBlock(ctx, &ec2.AssociateSubnetCidrBlockInput{SubnetId: &e.ID, Ipv6CidrBlock: &wanted})
-	if err != nil {
-		return err
-	}
-	return s.awaitSubnetBlock(ctx, e.ID, out.Ipv6CidrBlockAssociation.AssociationId, plain.Ready)
-}
-
-// dropSubnetBlock takes a range from a subnet, which may not go on handing out its addresses.
-func (s service) dropSubnetBlock(ctx context.Context, n types.Subnet, association *string) error {
-	if aws.ToBool(n.AssignIpv6AddressOnCreation) {
-		if err := s.switchSubnet(ctx, *n.SubnetId, "AssignIpv6AddressOnCreation", false); err != nil {
+		if _, err := s.awaitSubnetBlock(ctx, e.ID, b.id, plain.Gone); err != nil {
 			return err
 		}
 	}
-	if _, err := s.DisassociateSubnetCidrBlock(ctx, &ec2.DisassociateSubnetCidrBlockInput{AssociationId: association}); api.IgnoringNotFound(err) != nil {
+	if wanted.Str() == "" {
+		return nil
+	}
+	out, err := s.AssociateSubnetCidrBlock(ctx, &ec2.AssociateSubnetCidrBlockInput{SubnetId: &e.ID, Ipv6CidrBlock: api.Text(wanted)})
+	if err != nil {
 		return err
 	}
-	return s.awaitSubnetBlock(ctx, *n.SubnetId, association, plain.Gone)
+	b, err := s.awaitSubnetBlock(ctx, e.ID, out.Ipv6CidrBlockAssociation.AssociationId, plain.Ready)
+	if b.isSpent() {
+		return fmt.Errorf("its IPv6 range is %s", b.why)
+	}
+	return err
 }
 
-func (s service) awaitSubnetBlock(ctx context.Context, subnetID string, association *string, wanted plain.Phase) error {
-	return s.cloud.Await(ctx, "its IPv6 range to change", func() (bool, error) {
-		subnets, err := s.listSubnets(ctx, filter("subnet-id", subnetID))
-		if len(subnets) == 0 {
-			return true, err
+// awaitSubnetBlock waits until a range is in a phase, or has failed.
+func (s service) awaitSubnetBlock(ctx context.Context, subnetID string, association *string, wanted plain.Phase) (b addressBlock, err error) {
+	err = s.cloud.Await(ctx, "its IPv6 range to change", func() (bool, error) {
+		blocks, err := s.listSubnetBlocks(ctx, filter("subnet-id", subnetID))
+		var listed bool
+		if b, listed = indexBlocks(blocks)[aws.ToString(association)]; !listed {
+			b.phase = plain.Gone
 		}
-		phase, why := plain.Gone, ""
-		for _, a := range subnets[0].Ipv6CidrBlockAssociationSet {
-			if aws.ToString(a.AssociationId) == aws.ToString(association) {
-				phase, why = blockState(a.Ipv6CidrBlockState.State, a.Ipv6CidrBlockState.StatusMessage)
-			}
-		}
-		if phase == plain.Broken {
-			return false, fmt.Errorf("its IPv6 range could not be changed: %s", why)
-		}
-		return phase == wanted, nil
+		return b.phase == wanted || b.isSpent(), err
 	})
+	return b, err
 }
 
 // setSubnetSwitches makes one call for each setting, as EC2 demands.
