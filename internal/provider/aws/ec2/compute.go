@@ -14,7 +14,10 @@ import (
 )
 
 func (s service) computeTypes() []resource.Type {
-	return []resource.Type{s.securityGroup(), s.ingressRule(), s.egressRule(), s.address(), s.addressAssociation()}
+	return []resource.Type{
+		s.securityGroup(), s.ingressRule(), s.egressRule(), s.address(), s.addressAssociation(),
+		s.instance(), s.launchTemplate(), s.keyPair(), s.networkInterface(), s.interfaceAttachment(), s.volume(), s.volumeAttachment(),
+	}
 }
 
 // afterGateway suits what may hold a public address. A VPC cannot have one before
@@ -77,4 +80,9 @@ func problemsUnder(problems []resource.Problem, path ...string) []resource.Probl
 		problems[i].Path = slices.Concat(path, problems[i].Path)
 	}
 	return problems
+}
+
+// mayHaveChanged reports whether a part of the inputs differs, or is not yet known.
+func mayHaveChanged(before, after value.Value) bool {
+	return after.HasUnknown() || !value.Equal(before, after)
 }

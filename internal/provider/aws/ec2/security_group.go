@@ -1,6 +1,7 @@
 package ec2
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -132,20 +133,25 @@ func (s service) resolveRules(ctx context.Context, e groupEdit, d direction) ([]
 		if isAbsent(name) || !isAbsent(rule.Get(d.group)) {
 			continue
 		}
-		var named []types.SecurityGroup
-		err := s.outwaitLag(ctx, "a group that it names to become visible", func() (_ bool, err error) {
-			named, err = s.listSecurityGroups(ctx, filter("vpc-id", aws.ToString(e.Current.VpcId)), filter("group-name", name.Str()))
-			return len(named) > 0, err
-		})
+		id, err := s.groupNamed(ctx, aws.ToString(e.Current.VpcId), name)
 		if err != nil {
 			return nil, err
 		}
-		if len(named) == 0 {
-			return nil, fmt.Errorf("%s has no security group named %s; to give an id, use %s", aws.ToString(e.Current.VpcId), name, d.group)
-		}
-		rules[i] = rules[i].With(d.group, value.String(aws.ToString(named[0].GroupId)))
+		rules[i] = rules[i].With(d.group, value.String(id))
 	}
 	return rules, nil
+}
+
+func (s service) groupNamed(ctx context.Context, vpcID string, name value.Value) (string, error) {
+	var named []types.SecurityGroup
+	err := s.outwaitLag(ctx, "a security group to become visible", func() (_ bool, err error) {
+		named, err = s.listSecurityGroups(ctx, filter("vpc-id", vpcID), filter("group-name", name.Str()))
+		return len(named) > 0, err
+	})
+	if len(named) == 0 {
+		return "", cmp.Or(err, fmt.Errorf("%s has no security group named %s", vpcID, name))
+	}
+	return aws.ToString(named[0].GroupId), nil
 }
 
 // ensureRule asks for a rule even if it is listed, since it may just have been revoked.

@@ -1,0 +1,166 @@
+package ec2
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"anneal/internal/provider/aws/api"
+	"anneal/internal/provider/aws/plain"
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+// volumes is the driver of EBS volumes.
+type volumes struct {
+	*plain.Driver[types.Volume]
+	service service
+}
+
+// modifiable are the properties that ModifyVolume changes. Its request and a volume name them as templates do.
+var modifiable = []string{"Size", "VolumeType", "Iops", "Throughput", "MultiAttachEnabled"}
+
+func (s service) volume() resource.Type {
+	l := listing[types.Volume]{s.listVolumes, "volume-id", func(v types.Volume) *string { return v.VolumeId }}
+	return volumes{service: s, Driver: tagged(s, l, plain.Type[types.Volume]{
+		Schema: resource.Schema{
+			Name: "AWS::EC2::Volume",
+			Doc:  "A disk. It cannot shrink. A change of its zone, snapshot or encryption, which CloudFormation refuses, replaces it.",
+			Properties: slices.Concat(
+				plain.Required(plain.Text("AvailabilityZone")), plain.Text("SnapshotId", "KmsKeyId"), plain.Integer("Size", "Iops", "Throughput"),
+				plain.Default("gp2", plain.OneOf("VolumeType", "gp2", "gp3", "io1", "io2", "sc1", "st1", "standard")),
+				plain.Default(false, plain.Boolean("Encrypted", "MultiAttachEnabled", "AutoEnableIO")), plain.TagsProperty("Tags"),
+			),
+			Attributes: plain.Attributes("VolumeId"), HoldsData: resource.Always, Validate: validateVolume,
+		},
+		Create: func(ctx context.Context, obj resource.Object) (string, error) {
+			request := &ec2.CreateVolumeInput{ClientToken: new(string(obj.Marker)), TagSpecifications: tagsFor(obj, types.ResourceTypeVolume)}
+			fields := api.Pick(obj.Inputs, append([]string{"AvailabilityZone", "SnapshotId", "KmsKeyId", "Encrypted"}, modifiable...)...)
+			for _, name := range []string{"Encrypted", "MultiAttachEnabled"} {
+				if !fields.Get(name).Bool() { // EC2 refuses an outright false for an encrypted snapshot
+					fields = fields.Without(name)
+				}
+			}
+			out, err := api.Send(ctx, s.CreateVolume, request, fields)
+			if err != nil {
+				return "", err
+			}
+			return aws.ToString(out.VolumeId), nil
+		},
+		State: func(v types.Volume) (plain.Phase, string) {
+			return map[types.VolumeState]plain.Phase{
+				types.VolumeStateCreating: plain.Pending, types.VolumeStateError: plain.Broken, types.VolumeStateDeleting: plain.Leaving, types.VolumeStateDeleted: plain.Gone,
+			}[v.State], "in the state " + string(v.State)
+		},
+		Describe: func(obj resource.Object, _ types.Volume) map[string]any { return map[string]any{"VolumeId": obj.ID} },
+		Steps: []plain.Step[types.Volume]{
+			{Properties: modifiable, Apply: s.modifyVolume},
+			{Properties: []string{"AutoEnableIO"}, AfterCreate: true, Apply: func(ctx context.Context, e plain.Edit[types.Volume]) error {
+				setting := &types.AttributeBooleanValue{Value: new(e.Inputs.Get("AutoEnableIO").Bool())}
+				return api.Err(s.ModifyVolumeAttribute(ctx, &ec2.ModifyVolumeAttributeInput{VolumeId: &e.ID, AutoEnableIO: setting}))
+			}},
+		},
+		Delete: func(ctx context.Context, e plain.Edit[types.Volume]) error {
+			return api.Err(s.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &e.ID}))
+		},
+	})}
+}
+
+func validateVolume(inputs value.Value) []resource.Problem {
+	problems := oneAtLeast(inputs, "Size", "SnapshotId")
+	if kind := inputs.Get("VolumeType").Str(); (kind == "io1" || kind == "io2") && inputs.Get("Iops").IsNull() {
+		problems = append(problems, resource.Problem{Path: []string{"VolumeType"}, Message: "this type of volume needs Iops"})
+	}
+	return problems
+}
+
+// VetChange implements resource.ChangeVetter.
+func (d volumes) VetChange(ctx context.Context, obj resource.Object, change resource.Change) ([]resource.Problem, error) {
+	size := obj.Inputs.Get("Size")
+	if !size.IsNumber() || !slices.Contains(change.Properties, "Size") {
+		return nil, nil
+	}
+	volume, exists, err := d.Look(ctx, obj)
+	if has := aws.ToInt32(volume.Size); exists && size.Int() < int64(has) {
+		return []resource.Problem{{
+			Path: []string{"Size"}, Message: fmt.Sprintf("the volume has %d GiB, and cannot shrink", has),
+			Hint: fmt.Sprintf("give %d or more, or copy its data to a new volume", has),
+		}}, nil
+	}
+	return nil, err
+}
+
+// modifyVolume returns once the new settings are in use, while EBS goes on optimizing. EBS
+// allows few modifications a day, so one that is under way already is not asked for again.
+func (s service) modifyVolume(ctx context.Context, e plain.Edit[types.Volume]) error {
+	wanted := api.Pick(e.Inputs, modifiable...)
+	if wanted.Get("VolumeType").Str() == "gp3" {
+		baseline := value.Of(map[string]any{"Iops": 3000, "Throughput": 125})
+		wanted = overlay(api.Pick(baseline, slices.DeleteFunc(baseline.Keys(), func(name string) bool { return !e.Changed(name) })...), wanted)
+	}
+	// A size that the template has not changed may have been outgrown.
+	has := overlay(value.Null.With("MultiAttachEnabled", value.Bool(false)), api.ValueOf(e.Current))
+	differing := slices.DeleteFunc(wanted.Keys(), func(name string) bool {
+		return value.Equal(wanted.Get(name), has.Get(name)) || name == "Size" && !e.Changed(name)
+	})
+	if len(differing) == 0 {
+		return nil
+	}
+	if slices.Contains(differing, "VolumeType") {
+		differing = append(differing, "Iops", "Throughput") // the new type would otherwise choose its own
+	}
+	wanted = api.Pick(wanted, differing...)
+
+	modification, err := s.modificationTo(ctx, e.ID, wanted)
+	if err == nil && modification.ModificationState != types.VolumeModificationStateModifying {
+		_, err = api.Send(ctx, s.ModifyVolume, &ec2.ModifyVolumeInput{VolumeId: &e.ID}, wanted)
+	}
+	if err != nil && !errors.Is(err, resource.ErrOutcomeUnknown) {
+		return err
+	}
+	return s.awaitModification(ctx, e.ID, wanted, err)
+}
+
+// awaitModification waits for a modification. doubt is the error to give if it never shows.
+func (s service) awaitModification(ctx context.Context, id string, wanted value.Value, doubt error) error {
+	start := time.Now()
+	return s.cloud.Await(ctx, "the volume to be modified", func() (bool, error) {
+		fresh := time.Since(start) > s.cloud.Lag
+		modification, err := s.modificationTo(ctx, id, wanted)
+		switch state := modification.ModificationState; {
+		case err != nil:
+			return false, err
+		case fresh && state == "":
+			return true, doubt
+		case fresh && state == types.VolumeModificationStateFailed:
+			return false, fmt.Errorf("its modification failed: %s", aws.ToString(modification.StatusMessage))
+		default:
+			return state == types.VolumeModificationStateOptimizing || state == types.VolumeModificationStateCompleted, nil
+		}
+	})
+}
+
+// modificationTo returns a volume's latest modification if it has these targets, and otherwise an empty one.
+func (s service) modificationTo(ctx context.Context, id string, wanted value.Value) (latest types.VolumeModification, err error) {
+	out, err := s.DescribeVolumesModifications(ctx, &ec2.DescribeVolumesModificationsInput{Filters: []types.Filter{filter("volume-id", id)}})
+	if err != nil {
+		return latest, api.IgnoringNotFound(err)
+	}
+	for _, modification := range out.VolumesModifications {
+		if !aws.ToTime(modification.StartTime).Before(aws.ToTime(latest.StartTime)) {
+			latest = modification
+		}
+	}
+	for name, v := range wanted.All() {
+		if !value.Equal(api.ValueOf(latest).Get("Target"+name), v) {
+			return types.VolumeModification{}, nil
+		}
+	}
+	return latest, nil
+}
