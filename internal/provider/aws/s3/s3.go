@@ -8,6 +8,11 @@ import (
 	"anneal/internal/resource"
 )
 
+type service struct {
+	*s3.Client
+	cloud *api.Cloud
+}
+
 // NewClient returns a client of S3. At a custom endpoint it names buckets in the
 // path, since such a host seldom has a name for each.
 func NewClient(cloud *api.Cloud) *s3.Client {
@@ -15,4 +20,7 @@ func NewClient(cloud *api.Cloud) *s3.Client {
 }
 
 // Register adds the package's types to a catalog.
-func Register(catalog *resource.Catalog, cloud *api.Cloud) {}
+func Register(catalog *resource.Catalog, cloud *api.Cloud) {
+	s := service{NewClient(cloud), cloud}
+	catalog.Add(s.bucket(), s.bucketPolicy())
+}
