@@ -84,3 +84,11 @@ func TestAFailedFetchNamesItsCauseAndNoCredential(t *testing.T) {
 		}
 	}
 }
+
+func TestTheWebHasNoS3(t *testing.T) {
+	files := source.FromDisk().Fetching(source.Web(t.Context(), time.Minute))
+	name, _ := files.Locate("s3://bucket/a/b", "../c")
+	if _, err := files.Read(name); name != "s3://bucket/c" || !strings.Contains(fmt.Sprint(err), "only for a stack on AWS") {
+		t.Errorf("%s gives %v", name, err)
+	}
+}

@@ -50,7 +50,11 @@ func (d dialect) parse(file string, data []byte) (*Node, Diagnostics) {
 	if json.Valid(text) {
 		return d.build(file, readJSON(text))
 	}
-	documents, err := readYAML(text)
+	read := readYAML
+	if d.spelled {
+		read = readLoneDashes
+	}
+	documents, err := read(text)
 	switch {
 	case err != nil:
 		return nil, Diagnostics{syntaxError(file, text, err)}

@@ -135,3 +135,21 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestParseTextKeepsSpellingAndExpandsTags(t *testing.T) {
+	long := func(tag string) string { return "Fn::" + tag }
+	for text, want := range map[string]string{
+		`{010: [1.10, 0x1F, .inf, On, "On", !!int 1_0, ~]}`: `{"010": ["1.10", "0x1F", ".inf", "true", "On", "1_0", null]}`,
+		`[-,-, "[a -]", {a: -}]`:                            `["-", "-", "[a -]", {"a": "-"}]`,
+		`[1.10, 1e3, true, null]`:                           `["1.10", "1e3", "true", null]`,
+		"- !A no\n- !B\n- !C [no, !D {a: 1}]":               `[{"Fn::A": "no"}, {"Fn::B": ""}, {"Fn::C": ["false", {"Fn::D": {"a": "1"}}]}]`,
+		"a: &x !A b\nc: *x\nd: !A |\n  last\n":              `{"a": {"Fn::A": "b"}, "c": {"Fn::A": "b"}, "d": {"Fn::A": "last\n"}}`,
+	} {
+		if node, diagnostics := source.ParseText("f", []byte(text), long); node.Value().String() != want || len(diagnostics) > 0 {
+			t.Errorf("%s gives %s %v", text, node.Value(), diagnostics)
+		}
+	}
+	if _, diagnostics := source.ParseText("f", []byte("!A b"), nil); !diagnostics.HasErrors() {
+		t.Error("a tag passes with no long form")
+	}
+}

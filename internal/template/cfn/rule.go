@@ -53,11 +53,13 @@ func contains(args []value.Value) (value.Value, error) {
 }
 
 func eachMemberEquals(args []value.Value) (value.Value, error) {
-	return among(members(args[0]), value.List(args[1])), want(args[1], "its second argument", value.KindString)
+	err := cmp.Or(want(members(args[0]), "its first argument", value.KindList), want(args[1], "its second argument", value.KindString))
+	return among(members(args[0]), value.List(args[1])), err
 }
 
 func eachMemberIn(args []value.Value) (value.Value, error) {
-	return among(members(args[0]), args[1]), want(args[1], "its second argument", value.KindList)
+	err := cmp.Or(want(members(args[0]), "its first argument", value.KindList), want(args[1], "its second argument", value.KindList))
+	return among(members(args[0]), args[1]), err
 }
 
 // members takes a string as a list of one, which Fn::ValueOf gives for a single object.
@@ -129,23 +131,27 @@ func (c *compiler) attributeOfEach(s site, kind string, ids expr) expr {
 	case !slices.Contains(known, name.Str()):
 		return c.reject(s, undeclared("attribute of "+kind+" named", name, append([]string{"Tags.KEY"}, known...)))
 	}
-	return s.ask(func(e *evaluation, args []value.Value) (value.Value, error) {
-		var failure error
-		read := func(id value.Value) value.Value {
-			if id.IsZero() { // an optional parameter that was left empty
-				return id
+	return s.ask(func(e *evaluation, args []value.Value) (value.Value, error) { return attributeOf(e, args[0], path) }, ids)
+}
+
+// attributeOf is empty for a tag that the object lacks, and for a parameter that was left empty.
+func attributeOf(e *evaluation, id value.Value, path []value.Value) (value.Value, error) {
+	if id.Kind() == value.KindList {
+		items := id.Items()
+		for i := range items {
+			var err error
+			if items[i], err = attributeOf(e, items[i], path); err != nil {
+				return value.Null, err
 			}
-			properties, err := e.Ask(template.Properties, id)
-			if failure = cmp.Or(failure, err); properties.At(path...).IsNull() {
-				return value.String("")
-			}
-			return properties.At(path...)
 		}
-		if args[0].Kind() == value.KindList {
-			v := args[0].Transform(read)
-			return v, failure
-		}
-		v := read(args[0])
-		return v, failure
-	}, ids)
+		return value.List(items...), nil
+	}
+	if id.IsZero() {
+		return id, nil
+	}
+	properties, err := e.Ask(template.Properties, id)
+	if v := properties.At(path...); !v.IsNull() {
+		return v, err
+	}
+	return value.String(""), err
 }
