@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ type operation struct {
 	yes         bool
 	ignoreQuota bool
 
+	cloud    *connection
 	plan     *engine.Plan
 	progress view.Progress
 }
@@ -40,6 +42,11 @@ func (op *operation) registerPlanning(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&op.ignoreQuota, "ignore-quota", false, "only warn if the run would exceed a quota")
 }
 
+func (op *operation) registerResponseBucket(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&op.aws.ResponseBucket, "response-bucket", "",
+		"the S3 `bucket` where custom resources answer (default $ANNEAL_RESPONSE_BUCKET, or one that anneal makes and removes)")
+}
+
 // start checks the flags and connects.
 func (op *operation) start(ctx context.Context, name string) (*engine.Engine, engine.Request, error) {
 	request := engine.Request{Stack: name, Define: op.definition.define, Timeout: op.timeout, IgnoreQuota: op.ignoreQuota, Observe: op.observe}
@@ -50,16 +57,45 @@ func (op *operation) start(ctx context.Context, name string) (*engine.Engine, en
 	if err := op.definition.check(); err != nil {
 		return nil, request, err
 	}
+	provider, err := op.provider(ctx, name)
+	if err != nil {
+		return nil, request, err
+	}
 	login, cancel := context.WithTimeoutCause(ctx, op.timeout, fmt.Errorf("timed out after %v", op.timeout))
 	defer cancel()
-	e, err := op.newEngine(login)
-	if err != nil && op.definition.template != "" {
-		// With no cloud there are still mistakes to find.
-		if diagnostics := validate(ctx, &op.definition); diagnostics.HasErrors() {
+	if op.cloud, err = op.connect(login, provider); err == nil {
+		op.definition.cloud = op.cloud
+		e, err := op.newEngine(ctx, op.cloud)
+		return e, request, err
+	}
+	if op.definition.template != "" { // with no cloud there are still mistakes to find
+		if diagnostics := validate(ctx, &op.definition, provider); diagnostics.HasErrors() {
 			view.Diagnostics(op.stderr, diagnostics)
 		}
 	}
-	return e, request, err
+	return nil, request, err
+}
+
+// provider returns where the operation is to run: where its template or its stored stack belongs.
+func (op *operation) provider(ctx context.Context, name string) (provider string, err error) {
+	chosen := op.chosenProvider()
+	switch provider = op.definition.provider(chosen); {
+	case provider == "":
+		if provider, err = op.providerOf(ctx, name); provider == "" {
+			return "", cmp.Or(err, errNoTemplate)
+		}
+	case provider == awsProvider && chosen == sandboxProvider:
+		return "", errors.New("this is a CloudFormation template, and the sandbox simulates only OpenStack; point AWS_ENDPOINT_URL at a simulator such as moto")
+	case provider == awsProvider && chosen == openstackProvider:
+		return "", errors.New("this is a CloudFormation template, which runs on AWS; leave out --os-cloud")
+	case provider != awsProvider && chosen == awsProvider:
+		if diagnostics := validate(ctx, &op.definition, provider); diagnostics.HasErrors() {
+			return "", diagnostics // it may be missing, or too broken to recognize
+		}
+		return "", errors.New("this is a Heat template, and --region and --profile are for AWS; use --os-cloud or OS_REGION_NAME")
+	}
+	provider = cmp.Or(chosen, provider)
+	return provider, op.definition.suits(provider)
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -102,11 +138,13 @@ whole definition. Without it the stored one is used, with any -p on top.
 
 Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
 		Example: `  anneal up web -t stack.yaml -e env.yaml -p flavor=m1.small
-  anneal up web -p count=5 --yes --rollback`,
+  anneal up web -p count=5 --yes --rollback
+  anneal up nodes -t nodes.yaml --from net -p Subnet=@net.SubnetIds[0]`,
 	}
 	op := a.newOperation(cmd)
 	op.registerPlanning(cmd)
 	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
+	op.registerResponseBucket(cmd)
 	rollback := cmd.Flags().Bool("rollback", false, "if the run fails, return to the last good definition")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		outliveReaders()
@@ -142,42 +180,48 @@ func (a *app) downCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "down NAME",
 		Short: "Delete a stack",
-		Long: `Show what would be deleted, ask, and delete it. Resources with the deletion_policy
+		Long: `Show what would be deleted, ask, and delete it. Resources whose deletion policy is
 Retain stay in the cloud. It needs no template, and a stack that is gone already
 is a success.`,
 		Example: "  anneal down web --yes",
 	}
 	op := a.newOperation(cmd)
 	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
+	op.registerResponseBucket(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		outliveReaders()
 		ctx, name := cmd.Context(), args[0]
-		e, request, err := op.start(ctx, name)
-		if err != nil {
-			return err
-		}
 		op.plan = &engine.Plan{Changes: []engine.Change{}}
-		if err = e.Down(ctx, request); errors.Is(err, engine.ErrNoSuchStack) {
-			err = a.nothingToDelete(ctx, e, name)
+		var scope state.Scope
+		e, request, err := op.start(ctx, name)
+		if err == nil {
+			scope, err = e.Scope, e.Down(ctx, request)
+		}
+		if errors.Is(err, engine.ErrNoSuchStack) || errors.Is(err, errNoTemplate) {
+			err = a.nothingToDelete(ctx, scope, name)
 		}
 		if err := op.finish(err, "down", name); err != nil {
 			return err
 		}
-		gone := &state.Stack{Name: name, Scope: e.Scope, Action: state.Delete, Outcome: state.Complete}
+		gone := &state.Stack{Name: name, Scope: scope, Action: state.Delete, Outcome: state.Complete}
 		return a.report(outcome{view.NewStackReport(gone, nil), op.plan.Changes}, func(io.Writer) {})
 	}
 	return cmd
 }
 
 // nothingToDelete fails only if the stack is there, but for other credentials.
-func (a *app) nothingToDelete(ctx context.Context, e *engine.Engine, name string) error {
-	stacks, err := e.Store.Stacks(ctx)
+func (a *app) nothingToDelete(ctx context.Context, scope state.Scope, name string) error {
+	stacks, err := a.store.Stacks(ctx)
 	if err != nil {
 		return err
 	}
 	for _, stack := range stacks {
-		if stack.Name == name {
-			return fmt.Errorf("there is no stack %s in %s; the one of that name is in %s", name, view.Scope(e.Scope), view.Scope(stack.Scope))
+		switch {
+		case stack.Name != name:
+		case scope.Provider == "":
+			return fmt.Errorf("the only stack named %s is in the sandbox; add --sandbox", name)
+		default:
+			return fmt.Errorf("there is no stack %s in %s; the one of that name is in %s", name, view.Scope(scope), view.Scope(stack.Scope))
 		}
 	}
 	view.Note(a.stderr, fmt.Sprintf("Nothing to delete: %v", noSuchStack(name, stacks)))
@@ -214,11 +258,12 @@ func (a *app) sameTarget() (flags string) {
 	if a.sandbox {
 		flags += " --sandbox"
 	}
-	if a.cloudName != "" {
-		flags += " --os-cloud " + shellescape.Quote(a.cloudName)
-	}
-	if a.statePath != "" {
-		flags += " --state " + shellescape.Quote(a.statePath)
+	for _, flag := range [][2]string{
+		{"os-cloud", a.cloudName}, {"region", a.aws.Region}, {"profile", a.aws.Profile}, {"response-bucket", a.aws.ResponseBucket}, {"state", a.statePath},
+	} {
+		if flag[1] != "" {
+			flags += " --" + flag[0] + " " + shellescape.Quote(flag[1])
+		}
 	}
 	return flags
 }

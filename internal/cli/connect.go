@@ -4,17 +4,23 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/adrg/xdg"
 
 	"anneal/internal/engine"
+	"anneal/internal/provider/aws"
+	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/builtin"
 	"anneal/internal/provider/openstack"
 	"anneal/internal/resource"
 	"anneal/internal/state"
+	"anneal/internal/template"
+	"anneal/internal/template/cfn"
 	"anneal/internal/template/hot"
 )
 
@@ -22,6 +28,7 @@ import (
 const (
 	openstackProvider = "openstack"
 	sandboxProvider   = "sandbox"
+	awsProvider       = "aws"
 )
 
 func (a *app) stateFile() (string, error) {
@@ -33,50 +40,120 @@ func (a *app) stateFile() (string, error) {
 }
 
 func (a *app) openState(ctx context.Context) (*state.Store, error) {
+	if a.store != nil {
+		return a.store, nil
+	}
 	path, err := a.stateFile()
 	if err != nil {
 		return nil, err
 	}
-	store, err := state.Open(ctx, state.Config{Path: path, KeyFile: os.Getenv("ANNEAL_KEY_FILE"), Lazy: true})
-	if err == nil {
-		a.closers = append(a.closers, store.Close)
+	if a.store, err = state.Open(ctx, state.Config{Path: path, KeyFile: os.Getenv("ANNEAL_KEY_FILE"), Lazy: true}); err == nil {
+		a.closers = append(a.closers, a.store.Close)
 	}
-	return store, err
+	return a.store, err
 }
 
-// connect logs in to the cloud that the flags and the environment choose.
-func (a *app) connect(ctx context.Context) (*openstack.Cloud, state.Scope, error) {
-	provider, load := openstackProvider, func() (openstack.Credentials, error) { return openstack.LoadCredentials(a.cloudName) }
-	if a.sandbox {
-		provider, load = sandboxProvider, func() (openstack.Credentials, error) { return a.privateSandbox(ctx) }
+// chosenProvider returns the provider that the flags name, or "".
+func (a *app) chosenProvider() string {
+	switch {
+	case a.sandbox:
+		return sandboxProvider
+	case a.cloudName != "":
+		return openstackProvider
+	case a.aws.Region != "" || a.aws.Profile != "":
+		return awsProvider
+	default:
+		return ""
 	}
-	credentials, err := load()
-	if err != nil {
-		return nil, state.Scope{}, err
-	}
-	cloud, err := openstack.Connect(ctx, credentials)
-	if err != nil {
-		return nil, state.Scope{}, err
-	}
-	return cloud, state.Scope{Provider: provider, Project: cloud.ProjectID(), Region: cloud.Region()}, nil
 }
 
-// newCatalog returns every type. With no cloud they serve for their schemas alone.
-func newCatalog(cloud *openstack.Cloud) *resource.Catalog {
-	catalog := resource.NewCatalog()
-	builtin.Register(catalog)
-	openstack.Register(catalog, cloud)
-	return catalog
+// ambientProvider returns the one provider that the environment has settings for, or "".
+func ambientProvider() string {
+	anySet := func(names ...string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return os.Getenv(name) != "" })
+	}
+	switch onOpenStack, onAWS := anySet("OS_CLOUD", "OS_AUTH_URL"), anySet("AWS_PROFILE", "AWS_ACCESS_KEY_ID", "AWS_REGION", "AWS_DEFAULT_REGION"); {
+	case onOpenStack == onAWS:
+		return ""
+	case onAWS:
+		return awsProvider
+	default:
+		return openstackProvider
+	}
 }
 
-func (a *app) newEngine(ctx context.Context) (*engine.Engine, error) {
-	cloud, scope, err := a.connect(ctx)
-	if err != nil {
-		return nil, err
+// providerOf returns where to look for a stored stack, or "" if no real cloud has one of the name.
+func (a *app) providerOf(ctx context.Context, name string) (string, error) {
+	if chosen := a.chosenProvider(); chosen != "" {
+		return chosen, nil
 	}
 	store, err := a.openState(ctx)
 	if err != nil {
+		return "", err
+	}
+	providers, err := store.Providers(ctx, name)
+	if providers = slices.DeleteFunc(providers, func(p string) bool { return p == sandboxProvider }); len(providers) < 2 {
+		return cmp.Or(providers...), err
+	}
+	if ambient := ambientProvider(); ambient != "" {
+		return ambient, nil
+	}
+	return "", fmt.Errorf("there is a stack %s on AWS and one on OpenStack; choose with --region or --os-cloud", name)
+}
+
+// connection is a login to one cloud. With none, it serves for the provider's schemas alone.
+type connection struct {
+	scope     state.Scope
+	openstack *openstack.Cloud
+	aws       *api.Cloud
+}
+
+func offline(provider string) *connection { return &connection{scope: state.Scope{Provider: provider}} }
+
+// connect logs in with what the flags and the environment give for a provider.
+func (a *app) connect(ctx context.Context, provider string) (*connection, error) {
+	if provider == awsProvider {
+		options := a.aws
+		options.ResponseBucket = cmp.Or(options.ResponseBucket, os.Getenv("ANNEAL_RESPONSE_BUCKET"))
+		cloud, err := api.Connect(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		return &connection{scope: state.Scope{Provider: provider, Project: cloud.Account, Region: cloud.Region}, aws: cloud}, nil
+	}
+	load := func() (openstack.Credentials, error) { return openstack.LoadCredentials(a.cloudName) }
+	if provider == sandboxProvider {
+		load = func() (openstack.Credentials, error) { return a.privateSandbox(ctx) }
+	}
+	credentials, err := load()
+	if err != nil {
 		return nil, err
 	}
-	return &engine.Engine{Store: store, Scope: scope, Catalog: newCatalog(cloud), Compile: hot.Compile}, nil
+	cloud, err := openstack.Connect(ctx, credentials)
+	if err != nil {
+		return nil, err
+	}
+	return &connection{scope: state.Scope{Provider: provider, Project: cloud.ProjectID(), Region: cloud.Region()}, openstack: cloud}, nil
+}
+
+func (c *connection) catalog() *resource.Catalog {
+	if c.scope.Provider == awsProvider {
+		return aws.NewCatalog(c.aws)
+	}
+	catalog := resource.NewCatalog()
+	builtin.Register(catalog)
+	openstack.Register(catalog, c.openstack)
+	return catalog
+}
+
+func (c *connection) compiler() template.Compiler {
+	if c.scope.Provider == awsProvider {
+		return cfn.Compile
+	}
+	return hot.Compile
+}
+
+func (a *app) newEngine(ctx context.Context, c *connection) (*engine.Engine, error) {
+	store, err := a.openState(ctx)
+	return &engine.Engine{Store: store, Scope: c.scope, Catalog: c.catalog(), Compile: c.compiler()}, err
 }

@@ -6,33 +6,44 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"anneal/internal/provider/aws"
 	"anneal/internal/source"
 	"anneal/internal/template"
+	"anneal/internal/template/cfn"
 )
 
 const defaultPublicURL = "http://127.0.0.1:8004"
+
+var errNoTemplate = errors.New("there is no such stack here yet; give its template with -t, or see `anneal list`")
 
 // definitionFlags are the flags that say what a stack should be.
 type definitionFlags struct {
 	template     string
 	environments []string
 	parameters   []string
+	from, tags   []string
 	publicURL    string
 	offline      bool
 	cmd          *cobra.Command
+
+	files *source.Files
+	cloud *connection // once it is known, for files in S3
 }
 
 func (f *definitionFlags) register(cmd *cobra.Command) {
 	f.cmd = cmd
 	flags := cmd.Flags()
 	flags.StringVarP(&f.template, "template", "t", "", "the template: a `file` or URL")
-	flags.StringArrayVarP(&f.environments, "environment", "e", nil, "an environment: a `file` or URL; repeat it, and later ones win")
-	flags.StringArrayVarP(&f.parameters, "parameter", "p", nil, "a parameter, as `KEY=VALUE`; repeat it; it beats the environments")
+	flags.StringArrayVarP(&f.environments, "environment", "e", nil, "a Heat environment or an AWS parameter file: a `file` or URL; repeat it, and later ones win")
+	flags.StringArrayVarP(&f.parameters, "parameter", "p", nil, "a parameter, as `KEY=VALUE` or KEY=@STACK.OUTPUT[N]; repeat it; it beats -e")
+	flags.StringArrayVar(&f.from, "from", nil, "a `stack` whose outputs fill the other parameters of the same name; repeat it")
+	flags.StringArrayVar(&f.tags, "tags", nil, "tags for all that AWS can tag, as `KEY=VALUE`[,KEY=VALUE]; repeat it")
 	flags.StringVar(&f.publicURL, "public-url", "", "the `URL` that signal URLs start with (default the stored one, or "+defaultPublicURL+")")
 	flags.BoolVar(&f.offline, "offline", false, "fetch no template, environment or file by URL")
 	for _, name := range []string{"template", "environment"} {
@@ -57,32 +68,103 @@ func (f *definitionFlags) check() error {
 	if f.template == "" && len(f.environments) > 0 {
 		return errors.New("-e needs -t: without a template, the stored template and environments are used")
 	}
-	return nil
+	_, err := parseTags(f.tags)
+	return err
+}
+
+// provider returns the provider that the template is written for, or "" if there is no template.
+// One in S3 cannot be read before a login, so it counts as CloudFormation unless the flags choose OpenStack.
+func (f *definitionFlags) provider(chosen string) string {
+	switch address, err := url.Parse(f.template); {
+	case f.template == "":
+		return ""
+	case err == nil && aws.InS3(address) && cmp.Or(chosen, awsProvider) == awsProvider, cfn.Recognize(f.sources(), f.template):
+		return awsProvider
+	default:
+		return openstackProvider
+	}
+}
+
+// suits finds the flags that would have no effect with a provider.
+func (f *definitionFlags) suits(provider string) error {
+	switch {
+	case provider != awsProvider && len(f.tags) > 0:
+		return errors.New("--tags is for CloudFormation templates; in a Heat template, give each resource its tags")
+	case provider == awsProvider && f.publicURL != "":
+		return errors.New("--public-url is for Heat templates; nothing in a CloudFormation template signals anneal")
+	default:
+		return nil
+	}
+}
+
+// sources returns the one set of files for the command line, since a pipe can be read only once.
+func (f *definitionFlags) sources() *source.Files {
+	if f.files == nil {
+		f.files = f.fetching(source.FromDisk())
+	}
+	return f.files
+}
+
+func (f *definitionFlags) fetching(files *source.Files) *source.Files {
+	if f.offline {
+		return files
+	}
+	web := source.Web(f.cmd.Context(), source.FetchTimeLimit)
+	return files.Fetching(func(address *url.URL) ([]byte, error) {
+		switch {
+		case f.cloud == nil || f.cloud.scope.Provider != awsProvider || !aws.InS3(address):
+			return web(address)
+		case f.cloud.aws == nil:
+			return nil, source.ErrOffline
+		default:
+			return aws.Fetch(f.cmd.Context(), f.cloud.aws, address)
+		}
+	})
 }
 
 // define returns the whole definition if there is a template, and otherwise the
 // stored one with the parameters on top.
 func (f *definitionFlags) define(stored *template.Definition) (*template.Definition, error) {
-	wanted := template.Definition{Root: f.template, Environments: f.environments, Files: source.FromDisk()}
-	if !f.offline {
-		wanted.Files.Fetching(source.Web(f.cmd.Context(), source.FetchTimeLimit))
-	}
+	wanted := template.Definition{Root: f.template, Environments: f.environments, Files: f.sources()}
 	switch {
 	case stored == nil && f.template == "":
-		return nil, errors.New("there is no such stack here yet; give its template with -t, or see `anneal list`")
+		return nil, errNoTemplate
 	case f.template == "":
 		wanted = *stored
+		if f.cloud.aws != nil {
+			f.fetching(wanted.Files) // a parameter may name another nested template
+		}
 	case stored != nil:
 		wanted.PublicURL = stored.PublicURL
 	}
 	wanted.PublicURL = cmp.Or(f.publicURL, wanted.PublicURL, defaultPublicURL)
 
-	parameters := map[string]string{}
-	maps.Copy(parameters, wanted.Parameters)
+	wanted.Parameters, wanted.Feeds = merged(wanted.Parameters), merged(wanted.Feeds)
 	for _, parameter := range f.parameters {
 		key, text, _ := strings.Cut(parameter, "=")
-		parameters[strings.TrimSpace(key)] = text
+		key = strings.TrimSpace(key)
+		delete(wanted.Parameters, key)
+		delete(wanted.Feeds, key)
+		if text, marked := strings.CutPrefix(text, "@"); marked && !strings.HasPrefix(text, "@") {
+			wanted.Feeds[key] = text
+		} else {
+			wanted.Parameters[key] = text
+		}
 	}
-	wanted.Parameters = parameters
-	return &wanted, nil
+	for _, stack := range f.from {
+		if !slices.Contains(wanted.From, stack) {
+			wanted.From = append(slices.Clip(wanted.From), stack)
+		}
+	}
+	tags, err := parseTags(f.tags)
+	wanted.Tags = merged(wanted.Tags, tags)
+	return &wanted, err
+}
+
+func merged(layers ...map[string]string) map[string]string {
+	all := map[string]string{}
+	for _, layer := range layers {
+		maps.Copy(all, layer)
+	}
+	return all
 }

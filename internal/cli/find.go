@@ -33,8 +33,12 @@ func (a *app) findStack(ctx context.Context, name string) (*state.Store, *state.
 		return nil, nil, err
 	}
 	named := slices.DeleteFunc(slices.Clone(all), func(s *state.Stack) bool { return s.Name != name })
-	if !a.sandbox && (len(named) > 1 || a.cloudName != "") {
-		named = slices.DeleteFunc(named, inSandbox)
+	if len(named) > 1 || a.chosenProvider() != "" {
+		provider, err := a.providerOf(ctx, name)
+		if err != nil {
+			return nil, nil, err
+		}
+		named = slices.DeleteFunc(named, func(s *state.Stack) bool { return s.Scope.Provider != provider })
 	}
 	switch len(named) {
 	case 0:
@@ -46,16 +50,16 @@ func (a *app) findStack(ctx context.Context, name string) (*state.Store, *state.
 		return store, named[0], nil
 	}
 
-	_, scope, err := a.connect(ctx)
+	cloud, err := a.connect(ctx, named[0].Scope.Provider)
 	var places []string
 	for _, stack := range named {
-		if err == nil && stack.Scope == scope {
+		if err == nil && stack.Scope == cloud.scope {
 			return store, stack, nil
 		}
 		places = append(places, view.Scope(stack.Scope))
 	}
 	if err == nil {
-		err = fmt.Errorf("these are for %s", view.Scope(scope))
+		err = fmt.Errorf("these are for %s", view.Scope(cloud.scope))
 	}
 	return nil, nil, fmt.Errorf("there is a stack %s in %s; credentials choose between them, but: %w", name, strings.Join(places, " and in "), err)
 }

@@ -18,7 +18,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"anneal/internal/cli/view"
+	"anneal/internal/provider/aws/api"
 	"anneal/internal/source"
+	"anneal/internal/state"
 )
 
 // app is one run of the program.
@@ -27,9 +29,11 @@ type app struct {
 
 	statePath string
 	cloudName string
+	aws       api.Options
 	sandbox   bool
 	json      bool
 
+	store      *state.Store
 	interrupts *interrupts
 	closers    []func() error
 }
@@ -77,11 +81,13 @@ func colourWriter(file *os.File) *colorprofile.Writer {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "anneal",
-		Short: "Run Heat templates directly against OpenStack",
-		Long: `anneal shows what a Heat template would change, and changes it by calling
-OpenStack itself. If a run fails or is killed, running it again finishes the job.`,
-		Example: `  anneal up demo -t stack.yaml --sandbox     # try a template with no cloud
-  anneal up web -t stack.yaml --os-cloud lab  # build it for real`,
+		Short: "Run Heat and CloudFormation templates directly against OpenStack and AWS",
+		Long: `anneal shows what a Heat or CloudFormation template would change, and changes it
+by calling OpenStack or AWS itself. If a run fails or is killed, running it again
+finishes the job.`,
+		Example: `  anneal up demo -t stack.yaml --sandbox        # try a Heat template with no cloud
+  anneal up web -t stack.yaml --os-cloud lab    # build it for real
+  anneal up net -t vpc.yaml --region eu-west-1  # build a CloudFormation template`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
@@ -97,9 +103,12 @@ OpenStack itself. If a run fails or is killed, running it again finishes the job
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.statePath, "state", "", "the state `file` (default $ANNEAL_STATE, or one in your state directory)")
 	flags.StringVar(&a.cloudName, "os-cloud", "", "the `name` of a cloud in clouds.yaml (default $OS_CLOUD, or the OS_* variables)")
+	flags.StringVar(&a.aws.Region, "region", "", "the AWS `region` (default $AWS_REGION, or the profile's)")
+	flags.StringVar(&a.aws.Profile, "profile", "", "the `name` of an AWS profile (default $AWS_PROFILE)")
 	flags.BoolVar(&a.sandbox, "sandbox", false, "use the built-in simulated OpenStack")
 	flags.BoolVar(&a.json, "json", false, "print JSON")
-	root.MarkFlagsMutuallyExclusive("os-cloud", "sandbox")
+	root.MarkFlagsMutuallyExclusive("os-cloud", "sandbox", "region")
+	root.MarkFlagsMutuallyExclusive("os-cloud", "sandbox", "profile")
 
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.downCommand())

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"anneal/internal/cli/view"
+	"anneal/internal/resource"
 	"anneal/internal/source"
 )
 
@@ -25,10 +26,10 @@ func (a *app) typesCommand() *cobra.Command {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveNoFileComp
 			}
-			return newCatalog(nil).Names(), cobra.ShellCompDirectiveNoFileComp
+			return a.allTypes().Names(), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(_ *cobra.Command, args []string) error {
-			catalog := newCatalog(nil)
+			catalog := a.allTypes()
 			if len(args) == 0 {
 				var summaries []view.TypeSummary
 				for _, name := range catalog.Names() {
@@ -44,6 +45,19 @@ func (a *app) typesCommand() *cobra.Command {
 			return a.report(report, func(w io.Writer) { view.Type(w, report) })
 		},
 	}
+}
+
+// allTypes returns the types of the provider that the flags choose, or of all. Heat has
+// borrowed a name from AWS, which then stands for AWS's type.
+func (a *app) allTypes() *resource.Catalog {
+	if chosen := a.chosenProvider(); chosen != "" {
+		return offline(chosen).catalog()
+	}
+	all, more := offline(openstackProvider).catalog(), offline(awsProvider).catalog()
+	for _, name := range more.Names() {
+		all.Add(more.Type(name))
+	}
+	return all
 }
 
 // suggestType knows a type by the end of its name too: "server".

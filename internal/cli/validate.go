@@ -11,7 +11,6 @@ import (
 	"anneal/internal/cli/view"
 	"anneal/internal/engine"
 	"anneal/internal/source"
-	"anneal/internal/template/hot"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -31,7 +30,11 @@ checked by plan.`,
 			if err := flags.check(); err != nil {
 				return err
 			}
-			diagnostics := validate(cmd.Context(), &flags)
+			provider := flags.provider(a.chosenProvider())
+			if err := flags.suits(provider); err != nil {
+				return err
+			}
+			diagnostics := validate(cmd.Context(), &flags, provider)
 			result := struct {
 				Valid       bool               `json:"valid"`
 				Diagnostics source.Diagnostics `json:"diagnostics"`
@@ -54,7 +57,8 @@ checked by plan.`,
 }
 
 // validate checks flags that name a template.
-func validate(ctx context.Context, flags *definitionFlags) source.Diagnostics {
-	definition, _ := flags.define(nil) // it fails only for want of a template
-	return engine.Validate(ctx, newCatalog(nil), hot.Compile, definition)
+func validate(ctx context.Context, flags *definitionFlags, provider string) source.Diagnostics {
+	flags.cloud = offline(provider)
+	definition, _ := flags.define(nil) // the flags have been checked
+	return engine.Validate(ctx, flags.cloud.catalog(), flags.cloud.compiler(), definition)
 }

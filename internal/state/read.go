@@ -121,3 +121,11 @@ func (s *Store) Events(ctx context.Context, stack *Stack) ([]Event, error) {
 		return e, err
 	}, `SELECT time, address, type, id, action, outcome, message FROM events WHERE stack = ? ORDER BY key`, stack.key)
 }
+
+// Providers returns those that have a stack of the name, even a Deleted one.
+func (s *Store) Providers(ctx context.Context, name string) ([]string, error) {
+	return query(ctx, s.db, func(rows *sql.Rows) (provider string, err error) {
+		err = rows.Scan(&provider)
+		return provider, err
+	}, `SELECT DISTINCT provider FROM stacks WHERE name = ?`, name)
+}

@@ -75,10 +75,14 @@ func Diagnostics(w io.Writer, diagnostics source.Diagnostics) {
 
 // Scope says where a stack is.
 func Scope(scope state.Scope) string {
-	if scope.Provider == "sandbox" {
+	switch scope.Provider {
+	case "sandbox":
 		return "the sandbox"
+	case "aws":
+		return fmt.Sprintf("AWS account %s (%s)", scope.Project, scope.Region)
+	default:
+		return fmt.Sprintf("project %s (%s)", scope.Project, scope.Region)
 	}
-	return fmt.Sprintf("project %s (%s)", scope.Project, scope.Region)
 }
 
 // table prints rows in aligned columns.

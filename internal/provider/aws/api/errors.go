@@ -72,3 +72,11 @@ func IgnoringNotFound(err error) error {
 	}
 	return err
 }
+
+// BucketRegion returns the region that S3 names when it turns a request away, or "".
+func BucketRegion(err error) string {
+	if response, ok := errors.AsType[*awshttp.ResponseError](err); ok && response.Response != nil {
+		return response.Response.Header.Get("X-Amz-Bucket-Region")
+	}
+	return ""
+}
