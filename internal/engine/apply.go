@@ -124,7 +124,7 @@ func (t *tree) update(ctx context.Context, n *node, driver resource.Driver) (val
 	}
 	attributes, err := driver.Update(ctx, object, change)
 	if reserves && err == nil {
-		rec.Private = value.Null
+		rec.Private = lasting(rec.Private)
 	}
 	return attributes, err
 }

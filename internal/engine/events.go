@@ -59,7 +59,8 @@ func (r *run) perform(ctx context.Context, event state.Event, secrets []value.Va
 
 	var awaited atomic.Value
 	progress := event
-	id, err := work(resource.WithProgress(ctx, func(what string) {
+	remarking := resource.WithRemarks(ctx, func(text string) { event.Message = value.Redact(text, secrets...) })
+	id, err := work(resource.WithProgress(remarking, func(what string) {
 		if what = value.Redact(what, secrets...); awaited.Swap(what) != what {
 			waiting := progress
 			waiting.Message = what

@@ -24,3 +24,11 @@ func (t *tree) remember(n *node, updated *state.Object) {
 	t.ledger.add(rec)
 	t.journal.Save(&rec.Object)
 }
+
+// lasting returns the part of a Reserver's Private that outlives an update.
+func lasting(private value.Value) value.Value {
+	if !private.Has(resource.Remembered) {
+		return value.Null
+	}
+	return value.Null.With(resource.Remembered, private.Get(resource.Remembered))
+}

@@ -223,6 +223,8 @@ func (s *scope) objectAttribute(n *node, path []value.Value) (value.Value, error
 		return value.Null, nil
 	case attribute == nil:
 		return value.Null, schema.NoSuchAttribute(path[0])
+	case schema.Remembers && n.attributes.Kind() == value.KindMap && !n.attributes.Has(attribute.Name):
+		return value.Null, fmt.Errorf("%s was made with no attribute %s", n.address, path[0])
 	case s.seesAltered(n, attribute.Name):
 		attributes, err := s.reread(n)
 		return attributes.Select(path...), err

@@ -185,3 +185,17 @@ func Waiting(ctx context.Context, what string) {
 		report(what)
 	}
 }
+
+type remarkKey struct{}
+
+// WithRemarks returns a context under which Remark calls report.
+func WithRemarks(ctx context.Context, report func(text string)) context.Context {
+	return context.WithValue(ctx, remarkKey{}, report)
+}
+
+// Remark tells the user what they should know of a step that succeeds all the same.
+func Remark(ctx context.Context, text string) {
+	if report, ok := ctx.Value(remarkKey{}).(func(string)); ok {
+		report(text)
+	}
+}

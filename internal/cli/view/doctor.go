@@ -1,11 +1,13 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"anneal/internal/provider/aws"
 	"anneal/internal/provider/openstack"
 )
 
@@ -34,6 +36,14 @@ func Doctor(w io.Writer, r openstack.Report) {
 	})
 	doctorLimitations(w, r.Limitations)
 	doctorSection(w, "Could not be read", r.Unread, func(unread openstack.Unread) []string { return []string{unread.What, unread.Error} })
+}
+
+// AWSDoctor prints what an AWS account offers.
+func AWSDoctor(w io.Writer, r aws.Report) {
+	table(w, [][]string{{"Account", r.Account}, {"Logged in as", r.Identity}, {"Region", r.Region}, {"Endpoint", cmp.Or(r.Endpoint, "AWS's own")}})
+	alone := func(text string) []string { return []string{text} }
+	doctorSection(w, "Zones", r.Zones, alone)
+	doctorSection(w, "Could not be read", r.Problems, alone)
 }
 
 func doctorSection[T any](w io.Writer, title string, items []T, row func(T) []string) {

@@ -92,3 +92,11 @@ func Connect(ctx context.Context, options Options) (*Cloud, error) {
 func (c *Cloud) ARN(service, resource string) string {
 	return arn.ARN{Partition: c.Partition, Service: service, Region: c.Region, AccountID: c.Account, Resource: resource}.String()
 }
+
+// WaitingFor returns an HTTP client for a call whose work takes this long before any reply.
+func (c *Cloud) WaitingFor(work time.Duration) aws.HTTPClient {
+	if client, ok := c.Config.HTTPClient.(*awshttp.BuildableClient); ok {
+		return client.WithTimeout(work + replyTimeout)
+	}
+	return c.Config.HTTPClient
+}
