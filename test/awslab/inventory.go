@@ -20,6 +20,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
+
+	alarms "anneal/internal/provider/aws/cloudwatch"
 )
 
 // Holdings returns what the account has gained since the test got it, sorted, each
@@ -70,7 +72,7 @@ func listings(cfg aws.Config) []listing {
 		list(access.ListPolicies, "Policies.PolicyName", &iam.ListPoliciesInput{Scope: "Local"}),
 		list(scaling.DescribeAutoScalingGroups, "AutoScalingGroups.AutoScalingGroupName"),
 		list(scaling.DescribeLaunchConfigurations, "LaunchConfigurations.LaunchConfigurationName"),
-		list(cloudwatch.NewFromConfig(cfg).DescribeAlarms, "MetricAlarms.AlarmName"),
+		list(cloudwatch.NewFromConfig(cfg, alarms.InJSON).DescribeAlarms, "MetricAlarms.AlarmName"),
 		list(cloudwatchlogs.NewFromConfig(cfg).DescribeLogGroups, "LogGroups.LogGroupName"),
 		list(lambda.NewFromConfig(cfg).ListFunctions, "Functions.FunctionName"),
 		list(s3.NewFromConfig(cfg).ListBuckets, "Buckets.Name"),
