@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
@@ -52,7 +53,9 @@ func listings(cfg aws.Config) []listing {
 		list(compute.DescribeCarrierGateways, "CarrierGateways.CarrierGatewayId"),
 		list(compute.DescribeNatGateways, "NatGateways.NatGatewayId"),
 		list(compute.DescribeRouteTables, "RouteTables.RouteTableId"),
-		list(compute.DescribeNetworkAcls, "NetworkAcls.NetworkAclId"),
+		list(compute.DescribeNetworkAcls, "NetworkAcls.NetworkAclId", &ec2.DescribeNetworkAclsInput{ // moto keeps a VPC's own after the VPC
+			Filters: []types.Filter{{Name: new("default"), Values: []string{"false"}}},
+		}),
 		list(compute.DescribeVpcEndpoints, "VpcEndpoints.VpcEndpointId"),
 		list(compute.DescribeVpcPeeringConnections, "VpcPeeringConnections.VpcPeeringConnectionId"),
 		list(compute.DescribeFlowLogs, "FlowLogs.FlowLogId"),

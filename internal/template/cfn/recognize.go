@@ -23,6 +23,9 @@ func Recognize(files *source.Files, root string) bool {
 	if !ok {
 		return false
 	}
+	if heat, own := heatSigns.Match(data), ownSigns.Match(data); heat && !own {
+		return false // spares a large Heat template a second parse
+	}
 	hasShortTag := false
 	top, _ := source.ParseText(path, data, func(tag string) string {
 		hasShortTag = hasShortTag || functions[longForm(tag)].compile != nil
