@@ -109,6 +109,9 @@ func (c *compiler) items(node *source.Node, what string) []*source.Node {
 
 // text returns the value of a map's key, which must be a string if it is there.
 func (c *compiler) text(node *source.Node, key string) (string, bool) {
+	if written := node.Get(key); written != nil && absent(written) {
+		c.fail(node.Locate(key), "give it one, or remove the key", "%s has no value", key)
+	}
 	if !c.expect(node.Get(key), value.KindString, key) {
 		return "", false
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"anneal/internal/source"
 	"anneal/internal/value"
 )
@@ -86,7 +88,15 @@ func suggestValue(v value.Value, allowed []string) string {
 	case isTruthWord(v.Str()) && slices.Contains(allowed, "true"), (isTrue(v) || isFalse(v)) && slices.ContainsFunc(allowed, isTruthWord):
 		return all + "; YAML reads yes, no, on and off as true and false unless they are in quotes"
 	}
-	return cmp.Or(source.Suggest(v.Str(), allowed), all)
+	return cmp.Or(suggestComposing(v, all), source.Suggest(v.Str(), allowed), all)
+}
+
+// suggestComposing explains a difference that does not show on a screen.
+func suggestComposing(v value.Value, wanted string) string {
+	if v.IsSecret() || norm.NFC.IsNormalString(v.Str()) == norm.NFC.IsNormalString(wanted) {
+		return ""
+	}
+	return "the value or the constraint has an accent as a character of its own (Unicode NFD); retype that letter"
 }
 
 func isTruthWord(text string) bool {
@@ -108,7 +118,7 @@ func (c *compiler) allowedPattern(node *source.Node) constraint {
 		case err != nil: // it quotes the value
 			return mistakef("simplify the pattern", "matching its AllowedPattern is over the limit of %s", patternTimeLimit)
 		case !matches:
-			return fmt.Errorf("%s does not match the pattern %s", v, written)
+			return mistakef(suggestComposing(v, written), "%s does not match the pattern %s", v, written)
 		}
 		return nil
 	}

@@ -118,6 +118,7 @@ func TestMistakesInAResourceAreSaidOnce(t *testing.T) {
 	for resource, want := range map[string]string{
 		``:                                  `t:2:3: error: resource A has no Type`,
 		`{type: T}`:                         `t:2:7: error: unknown key "type" in resource A…"Type"`,
+		`{Type: T, DeletionPolicy: }`:       `t:2:16: error: DeletionPolicy has no value`,
 		`{Type: ""}`:                        `t:2:13: error: Type cannot be empty`,
 		`{Type: T, DependsOn: [Bb]}`:        `t:2:28: error: DependsOn: there is no resource "Bb"`,
 		`{Type: T, DependsOn: !Ref B}`:      `t:2:27: error: a name in DependsOn cannot come from a function`,

@@ -30,7 +30,7 @@ func (s *stack) evaluateAll() []value.Value {
 
 func FuzzCompile(f *testing.F) {
 	for text := range sectionMistakes {
-		f.Add(text+oneResource, "")
+		f.Add(text+oneResource, "[]")
 	}
 	for text := range parameterFileMistakes {
 		f.Add(twoParameters, text)

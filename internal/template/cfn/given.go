@@ -47,7 +47,9 @@ func (c *compiler) parameterFile(typed string) []given {
 	top, problems := source.ParseText(path, data, nil)
 	c.report(problems...)
 	switch {
-	case absent(top) || top.Kind == value.KindUnknown:
+	case top == nil || top.Kind == value.KindUnknown:
+	case top.Kind == value.KindNull:
+		c.fail(top.Pos, "write [] if every parameter is to have its default", "the parameter file is empty")
 	case top.Kind == value.KindList:
 		return c.givenList(top)
 	case top.Kind != value.KindMap:

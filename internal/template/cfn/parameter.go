@@ -104,7 +104,7 @@ func (c *compiler) describe(p *parameter, node *source.Node) bool {
 	if ok {
 		p.Default, p.DefaultAt = value.String(fallback).SecretIf(p.Hidden), node.Get("Default").Pos
 	}
-	return ok || absent(node.Get("Default"))
+	return ok || node.Get("Default") == nil
 }
 
 // given returns the type of what a user gives for the parameter.

@@ -76,6 +76,8 @@ func TestParametersThatNameObjectsAreLookedUp(t *testing.T) {
 
 func TestParameterMistakes(t *testing.T) {
 	for declaration, want := range map[string]string{
+		`Type: String, Default: `:                             `t:2:21: error: Default has no value`,
+		`Default: "e\u0301", Type: String, AllowedPattern: é`: `t:2:16: error: …does not match…NFD`,
 		`Default: a`:                            `t:2:3: error: parameter P has no Type`,
 		`Type: string`:                          `t:2:13: error: there is no parameter type "string"…"String"`,
 		`Type: AWS::EC2::Vpc::Id`:               `t:2:13: error: there is no parameter type…"AWS::EC2::VPC::Id"`,
@@ -161,6 +163,7 @@ func TestLaterValuesWin(t *testing.T) {
 
 var parameterFileMistakes = map[string]string{
 	`{"Nmae": "hunter2"}`:       `p:1:2: error: the template has no parameter "Nmae"…"Name"`,
+	``:                          `p:1:1: error: the parameter file is empty…[]`,
 	`Name=hunter2`:              `p:1:1: error: a parameter file must be a list or a map…"Name=value"`,
 	`["hunter2"]`:               `p:1:2: error: this entry does not give a parameter a value`,
 	`Name:`:                     `p:1:1: error: parameter "Name" is given no value`,
