@@ -19,6 +19,9 @@ import (
 // approve shows a plan and asks, unless there is nothing to ask about.
 func (op *operation) approve(ctx context.Context, plan *engine.Plan) error {
 	op.plan = plan
+	if err := op.foresee(ctx, plan); err != nil {
+		return err
+	}
 	view.Diagnostics(op.stderr, plan.Warnings)
 	if !op.json {
 		view.Plan(op.stdout, plan)

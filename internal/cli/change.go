@@ -11,8 +11,10 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
+	"anneal/internal/check"
 	"anneal/internal/cli/view"
 	"anneal/internal/engine"
+	"anneal/internal/source"
 	"anneal/internal/state"
 )
 
@@ -23,10 +25,12 @@ type operation struct {
 	timeout     time.Duration
 	yes         bool
 	ignoreQuota bool
+	rules       check.Options
 
 	cloud    *connection
 	plan     *engine.Plan
 	progress view.Progress
+	watch    *check.Watch
 }
 
 func (a *app) newOperation(cmd *cobra.Command) *operation {
@@ -40,6 +44,7 @@ func (a *app) newOperation(cmd *cobra.Command) *operation {
 func (op *operation) registerPlanning(cmd *cobra.Command) {
 	op.definition.register(cmd)
 	cmd.Flags().BoolVar(&op.ignoreQuota, "ignore-quota", false, "only warn if the run would exceed a quota")
+	registerRules(cmd, &op.rules)
 }
 
 func (op *operation) registerResponseBucket(cmd *cobra.Command) {
@@ -116,6 +121,9 @@ group member. Nothing is written. Without -t the stored template is used.`,
 			return err
 		}
 		plan, err := e.Plan(cmd.Context(), request)
+		if err == nil {
+			err = op.foresee(cmd.Context(), plan)
+		}
 		if err != nil {
 			return err
 		}
@@ -161,11 +169,12 @@ Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
 		if stack.Reason != "" {
 			view.Note(a.stderr, stack.Reason)
 		}
+		warnings := op.review(ctx)
 		report, err := describeStack(ctx, e.Store, stack)
 		if err != nil {
 			return err
 		}
-		return a.report(outcome{report, op.plan.Changes}, func(w io.Writer) { view.Outputs(w, stack.Name, stack.Outputs) })
+		return a.report(outcome{report, op.plan.Changes, warnings}, func(w io.Writer) { view.Outputs(w, stack.Name, stack.Outputs) })
 	}
 	return cmd
 }
@@ -173,7 +182,8 @@ Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
 // outcome is the JSON result of up and down.
 type outcome struct {
 	view.StackReport
-	Changes []engine.Change `json:"changes"`
+	Changes  []engine.Change    `json:"changes"`
+	Warnings source.Diagnostics `json:"warnings,omitempty"`
 }
 
 func (a *app) downCommand() *cobra.Command {
@@ -204,7 +214,7 @@ is a success.`,
 			return err
 		}
 		gone := &state.Stack{Name: name, Scope: scope, Action: state.Delete, Outcome: state.Complete}
-		return a.report(outcome{view.NewStackReport(gone, nil), op.plan.Changes}, func(io.Writer) {})
+		return a.report(outcome{view.NewStackReport(gone, nil), op.plan.Changes, op.plan.Warnings}, func(io.Writer) {})
 	}
 	return cmd
 }
