@@ -32,6 +32,12 @@ func (a *Account) Holdings(t *testing.T) []string {
 	return slices.DeleteFunc(a.inventory(t), func(entry string) bool { return slices.Contains(a.before, entry) })
 }
 
+// Adopt counts all that the account holds now as having been there before.
+func (a *Account) Adopt(t *testing.T) {
+	t.Helper()
+	a.before = a.inventory(t)
+}
+
 // listing is a call that lists objects, and the path to their ids in its reply.
 type listing struct {
 	call func(context.Context) (any, error)

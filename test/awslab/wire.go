@@ -2,6 +2,7 @@ package awslab
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -66,18 +67,21 @@ func (w *Wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	w.mu.Unlock()
 
-	forward := func() (*http.Response, error) {
-		again := request.Clone(request.Context())
-		if again.Body = http.NoBody; call.Body != "" {
-			again.Body = io.NopCloser(strings.NewReader(call.Body))
-		}
-		return http.DefaultTransport.RoundTrip(again)
-	}
+	forward := func() (*http.Response, error) { return send(request, call.Body) }
 	for _, fault := range slices.Backward(faults) {
 		next := forward
 		forward = func() (*http.Response, error) { return fault(call, next) }
 	}
 	return forward()
+}
+
+// send sees a request through even if its sender dies, as AWS would.
+func send(request *http.Request, body string) (*http.Response, error) {
+	again := request.Clone(context.WithoutCancel(request.Context()))
+	if again.Body, again.ContentLength = http.NoBody, int64(len(body)); body != "" {
+		again.Body = io.NopCloser(strings.NewReader(body))
+	}
+	return http.DefaultTransport.RoundTrip(again)
 }
 
 // Serve puts the wire in front of moto, for another process, and returns its URL.
