@@ -89,8 +89,18 @@ func listings(cfg aws.Config) []listing {
 	}
 }
 
+// inventory leaves out what AWS makes by itself: a function's log group, public
+// parameters, service roles, and a NAT gateway's interface, which moto keeps for good.
 func (a *Account) inventory(t *testing.T) (entries []string) {
 	t.Helper()
+	gateways, err := ec2.NewFromConfig(a.Config).DescribeNatGateways(context.WithoutCancel(t.Context()), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var ofGateways []string
+	for _, gateway := range gateways.NatGateways {
+		ofGateways = append(ofGateways, Dig(gateway.NatGatewayAddresses, "NetworkInterfaceId")...)
+	}
 	for _, l := range listings(a.Config) {
 		reply, err := l.call(context.WithoutCancel(t.Context()))
 		if err != nil {
@@ -98,8 +108,7 @@ func (a *Account) inventory(t *testing.T) (entries []string) {
 		}
 		path := strings.Split(l.path, ".")
 		for _, id := range Dig(reply, l.path) {
-			// Lambda makes a function's log group, and CloudFormation leaves it too.
-			if !strings.HasPrefix(id, "/aws/lambda/") && !strings.HasPrefix(id, "AWSServiceRoleFor") {
+			if !strings.HasPrefix(id, "/aws/lambda/") && !strings.HasPrefix(id, "/aws/service/") && !strings.HasPrefix(id, "AWSServiceRoleFor") && !slices.Contains(ofGateways, id) {
 				entries = append(entries, path[len(path)-1]+" "+id)
 			}
 		}
