@@ -179,7 +179,7 @@ func OnAWS(read ReadAWS, options Options) (*Checker, error) {
 	return &Checker{read, options}, nil
 }
 
-func (read ReadAWS) read(ctx context.Context, clues []string, _ []Stack) (model, error) {
+func (read ReadAWS) read(ctx context.Context, clues []string, _ []Stack, _ []string) (model, error) {
 	if len(clues) == 0 {
 		return NewAWS(), nil
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"anneal/internal/resource"
+	"anneal/internal/state"
 	"anneal/internal/value"
 )
 
@@ -27,37 +28,42 @@ func (a *AWS) layMachines(c *change, r planned) {
 		}
 	default:
 		a.Instances[r.id] = launched
-		if subnet := a.Subnets[strings.Join(launched.Subnets, "")]; subnet != nil {
+		if subnet := a.Subnets[launched.Subnets[0]]; subnet != nil {
 			subnet.Free--
 		}
 	}
 }
 
-// launchReference returns what names the launch template or configuration of an instance or a group.
-func launchReference(r planned) value.Value {
-	template := first(r.Inputs.Get("LaunchTemplate"), r.Inputs.Get("MixedInstancesPolicy").Get("LaunchTemplate").Get("LaunchTemplateSpecification"))
-	return first(template.Get("LaunchTemplateId"), template.Get("LaunchTemplateName"), r.Inputs.Get("LaunchConfigurationName"), r.Inputs.Get("InstanceId"))
+func templateChoice(r planned) value.Value {
+	return first(r.Inputs.Get("LaunchTemplate"), r.Inputs.Get("MixedInstancesPolicy").Get("LaunchTemplate").Get("LaunchTemplateSpecification"))
 }
 
-// launchSource returns that template or configuration, if the stack holds it.
+// launchReference returns what names the launch template or configuration of an instance or a group.
+func launchReference(r planned) value.Value {
+	choice := templateChoice(r)
+	return first(choice.Get("LaunchTemplateId"), choice.Get("LaunchTemplateName"), r.Inputs.Get("LaunchConfigurationName"))
+}
+
+// launchSource returns that template or configuration, if the plan shows what it holds.
 func (c *change) launchSource(r planned) planned {
 	reference := launchReference(r)
-	if source, found := c.byReference[reference.Identity()]; found || reference.Str() == "" {
-		return source
-	}
-	for _, source := range c.ofType("AWS::EC2::LaunchTemplate") {
-		if value.Equal(source.Inputs.Get("LaunchTemplateName"), reference) {
-			return source
+	source := c.byReference[reference.Identity()]
+	for _, template := range c.ofType("AWS::EC2::LaunchTemplate") {
+		if reference.Str() != "" && value.Equal(template.Inputs.Get("LaunchTemplateName"), reference) {
+			source = template
 		}
 	}
-	return planned{}
+	if version := templateChoice(r).Get("Version"); source.Action == state.Update && !version.IsUnknown() && version.Str() != "$Latest" {
+		return planned{} // it stays with an earlier version
+	}
+	return source
 }
 
 // launch returns what a new instance of the resource would be like.
 func (c *change) launch(r planned) *Instance {
 	source := c.launchSource(r)
 	base := first(source.Inputs.Get("LaunchTemplateData"), source.Inputs)
-	if source.Type == "" && !launchReference(r).IsZero() {
+	if source.Type == "" && !first(launchReference(r), r.Inputs.Get("InstanceId")).IsZero() {
 		base = value.Unknown()
 	}
 	own, inherited := c.firstInterface(r.Inputs), c.firstInterface(base)

@@ -13,6 +13,7 @@ import (
 type change struct {
 	plan   *engine.Plan
 	stacks func() ([]Stack, error) // as stored before the run; most plans never need them
+	stake  stake
 
 	resources   []planned
 	byReference map[any]planned

@@ -69,8 +69,8 @@ type cloud interface {
 	// clues returns the ids that may lead from an object to its network.
 	clues(Object) []string
 
-	// read returns the networks that the clues lead to.
-	read(ctx context.Context, clues []string, stacks []Stack) (model, error)
+	// read returns the networks that the clues lead to. cluster names the stacks that are said to be one.
+	read(ctx context.Context, clues []string, stacks []Stack, cluster []string) (model, error)
 
 	// stake says what a change can have to do with a cluster, with no call to the cloud.
 	stake(*change, Options) stake
@@ -106,12 +106,16 @@ func (c *Checker) Stacks(ctx context.Context, names []string, all []Stack) (Repo
 			clues = append(clues, c.cluesIn(stack.Objects)...)
 		}
 	}
-	return c.Networks(ctx, clues, all)
+	return c.report(ctx, clues, all, names)
 }
 
 // Networks judges the networks that the ids name or lie in. If there are none, Checked is empty.
 func (c *Checker) Networks(ctx context.Context, ids []string, stacks []Stack) (Report, error) {
-	m, err := c.cloud.read(ctx, sorted(ids), stacks)
+	return c.report(ctx, ids, stacks, nil)
+}
+
+func (c *Checker) report(ctx context.Context, clues []string, stacks []Stack, cluster []string) (Report, error) {
+	m, err := c.cloud.read(ctx, sorted(clues), stacks, cluster)
 	if err != nil {
 		return Report{}, err
 	}

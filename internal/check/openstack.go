@@ -3,9 +3,12 @@ package check
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/google/uuid"
+
+	"anneal/internal/value"
 )
 
 // OpenStack is what some Neutron networks hold. Each map is by id.
@@ -18,8 +21,9 @@ type OpenStack struct {
 	// NoOctavia says why Octavia cannot be used, or is "".
 	NoOctavia string
 
-	marked []string // the servers that their stacks show to be nodes
-	unsure bool     // a router may turn out to be joined to anything
+	marked   []string // the servers that their stacks show to be nodes
+	declared []string // the servers of the stacks that are said to be a cluster
+	unsure   bool     // a router may turn out to be joined to anything
 }
 
 // NewOpenStack returns a model with nothing in it.
@@ -57,11 +61,11 @@ func (o *OpenStack) judge(options Options) (v verdict) {
 	if len(networks) == 0 {
 		return v
 	}
-	homes := o.homes()
+	homes, marked := o.homes()
 	nodes := keys(homes)
 	if o.NoOctavia != "" {
 		v.faults = append(v.faults, fault{
-			rule: "octavia", objects: slices.Concat(nodes, networks), nodes: nodes, extent: []string{"anywhere"}, presumed: len(o.marked) == 0,
+			rule: "octavia", objects: slices.Concat(nodes, networks), nodes: nodes, extent: []string{"anywhere"},
 			effect: "Every " + pending,
 			cause:  "the cloud provider makes its load balancers with Octavia, but " + o.NoOctavia,
 			fix:    "use a region that has Octavia, ask the cloud's operator for it, or run a load balancer inside the cluster",
@@ -72,28 +76,32 @@ func (o *OpenStack) judge(options Options) (v verdict) {
 		checked += " and a route to an external network"
 		v.faults = append(v.faults, o.routeFaults(homes)...)
 	}
+	for i := range v.faults {
+		v.faults[i].presumed = !marked
+	}
 	v.checked = []string{fmt.Sprintf("Checked %s for %s, by the rules of %s: %s.",
 		agree(networks, "the network ", "the networks ")+some(networks), checked, CloudProviderOpenStack, count(nodes, "node"))}
 	return v
 }
 
-// homes returns each node's subnets. If no server here is marked as a node, they all count.
-func (o *OpenStack) homes() map[string][]string {
-	servers, nodes := map[string][]string{}, map[string][]string{}
+// homes returns each node's subnets, and whether any server is marked as a node. If
+// none is, they all count. So do those that are said to be a cluster, if none of them is.
+func (o *OpenStack) homes() (homes map[string][]string, marked bool) {
+	homes = map[string][]string{}
 	for _, port := range o.Ports {
 		if port.Server != "" {
-			servers[port.Server] = append(servers[port.Server], port.Subnets...)
+			homes[port.Server] = append(homes[port.Server], port.Subnets...)
 		}
 	}
-	for _, server := range o.marked {
-		if subnets, here := servers[server]; here {
-			nodes[server] = subnets
-		}
+	nodes := o.marked
+	if !overlap(nodes, keys(homes)) {
+		return homes, false
 	}
-	if o.marked = keys(nodes); len(nodes) == 0 {
-		return servers
+	if !overlap(nodes, o.declared) {
+		nodes = slices.Concat(nodes, o.declared)
 	}
-	return nodes
+	maps.DeleteFunc(homes, func(server string, _ []string) bool { return !slices.Contains(nodes, server) })
+	return homes, true
 }
 
 // routeFaults reports the subnets on which a load balancer could get no floating IP.
@@ -119,7 +127,7 @@ func (o *OpenStack) routeFaults(homes map[string][]string) (faults []fault) {
 
 	for _, subnets := range alike(sorted(stranded), func(id string) string { return "behind " + all(routers[id]) }) {
 		f := fault{
-			rule: "external-route", objects: subnets, extent: subnets, presumed: len(o.marked) == 0,
+			rule: "external-route", objects: subnets, extent: subnets,
 			nodes:  where(keys(homes), func(node string) bool { return overlap(homes[node], subnets) }),
 			effect: "A " + pending + ", since its load balancer can get no floating IP",
 			cause:  fmt.Sprintf("that takes a router from the nodes' subnet to an external network, but %s on no router", are(subnets)),
@@ -171,12 +179,14 @@ func OnOpenStack(read ReadOpenStack, options Options) (*Checker, error) {
 	return &Checker{read, options}, nil
 }
 
-func (read ReadOpenStack) read(ctx context.Context, clues []string, stacks []Stack) (model, error) {
+func (read ReadOpenStack) read(ctx context.Context, clues []string, stacks []Stack, cluster []string) (model, error) {
 	o, err := read(ctx, clues)
-	if err == nil {
-		o.marked = markedIn(stacks)
+	if err != nil {
+		return nil, err
 	}
-	return o, err
+	o.marked = serversIn(stacks, isNode)
+	o.declared = serversIn(where(stacks, func(s Stack) bool { return slices.Contains(cluster, s.Name) }), func(value.Value) bool { return true })
+	return o, nil
 }
 
 func (ReadOpenStack) clues(object Object) []string {

@@ -32,10 +32,10 @@ func isNode(server value.Value) bool {
 		nodeBoot.MatchString(server.Get("user_data").Str())
 }
 
-func markedIn(stacks []Stack) (servers []string) {
+func serversIn(stacks []Stack, keep func(inputs value.Value) bool) (servers []string) {
 	for _, stack := range stacks {
 		for _, o := range stack.Objects {
-			if o.Type == serverType && isNode(o.Inputs) {
+			if o.Type == serverType && keep(o.Inputs) {
 				servers = append(servers, o.ID)
 			}
 		}
@@ -50,7 +50,7 @@ func (ReadOpenStack) stake(c *change, options Options) stake {
 		return holdsCluster
 	}
 	if slices.ContainsFunc(c.changing(routerType), func(r planned) bool { return !r.fresh() }) || c.removes(routerType, interfaceType, routerGatewayType) {
-		if stacks, _ := c.stacks(); len(markedIn(stacks)) > 0 {
+		if stacks, _ := c.stacks(); len(serversIn(stacks, isNode)) > 0 {
 			return mayAffect
 		}
 	}
@@ -149,6 +149,9 @@ func (o *OpenStack) layRouters(c *change) {
 func (o *OpenStack) layServer(c *change, r planned) {
 	if o.marked = where(o.marked, func(id string) bool { return id != r.id }); isNode(r.Inputs) {
 		o.marked = append(o.marked, r.id)
+	}
+	if c.stake == holdsCluster {
+		o.declared = append(o.declared, r.id)
 	}
 	nics := r.Inputs.Get("networks")
 	if !r.fresh() && value.Equal(r.Before.Get("networks"), nics) {

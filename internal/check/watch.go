@@ -29,7 +29,6 @@ type Watch struct {
 	stacks func(context.Context) ([]Stack, error)
 
 	change    *change
-	stake     stake
 	old, told map[symptom]bool // there before the run; warned of already
 }
 
@@ -47,7 +46,7 @@ func (c *Checker) Watch(stacks func(context.Context) ([]Stack, error)) *Watch {
 // Foresee returns what is sure to be wrong once the plan is carried out.
 func (w *Watch) Foresee(ctx context.Context, plan *engine.Plan) source.Diagnostics {
 	w.change = newChange(plan, func() ([]Stack, error) { return w.stacks(ctx) })
-	if w.stake = w.cloud.stake(w.change, w.options); w.stake == noStake {
+	if w.change.stake = w.cloud.stake(w.change, w.options); w.change.stake == noStake {
 		return nil
 	}
 	stacks, err := w.change.stacks()
@@ -77,7 +76,7 @@ func (w *Watch) Foresee(ctx context.Context, plan *engine.Plan) source.Diagnosti
 
 // Review returns what has become known now that the plan is carried out.
 func (w *Watch) Review(ctx context.Context) source.Diagnostics {
-	if w.stake == noStake || len(w.change.plan.Changes)+len(w.change.plan.Undecided) == 0 {
+	if w.change.stake == noStake || len(w.change.plan.Changes)+len(w.change.plan.Undecided) == 0 {
 		return nil
 	}
 	stacks, err := w.stacks(ctx)
@@ -94,12 +93,16 @@ func (w *Watch) Review(ctx context.Context) source.Diagnostics {
 func (w *Watch) read(ctx context.Context, objects []Object, stacks []Stack) (model, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return w.cloud.read(ctx, sorted(w.cluesIn(objects)), stacks)
+	var cluster []string
+	if w.change.stake == holdsCluster {
+		cluster = []string{w.change.plan.Stack}
+	}
+	return w.cloud.read(ctx, sorted(w.cluesIn(objects)), stacks, cluster)
 }
 
 // unread keeps a cluster's owner from taking silence for a pass.
 func (w *Watch) unread(err error) source.Diagnostics {
-	if w.stake != holdsCluster {
+	if w.change.stake != holdsCluster {
 		return nil
 	}
 	var inputs []value.Value
@@ -115,13 +118,14 @@ func (w *Watch) warn(m model, names *directory) (warnings source.Diagnostics) {
 	for _, f := range m.judge(w.options).faults {
 		symptoms := names.symptoms(f)
 		brought := w.old != nil && !every(symptoms, func(s symptom) bool { return w.old[s] })
-		switch {
-		case f.presumed && w.stake != holdsCluster, !brought && !slices.ContainsFunc(f.nodes, own):
-		case !every(symptoms, func(s symptom) bool { return w.told[s] }):
-			warnings = append(warnings, source.Warnf(w.position(where(slices.Concat(f.objects, f.nodes), own), names), "%s", names.finding(f).Message))
-			for _, s := range symptoms {
-				w.told[s] = true
-			}
+		concerns := (brought || slices.ContainsFunc(f.nodes, own)) && (!f.presumed || w.change.stake == holdsCluster)
+		if !concerns || every(symptoms, func(s symptom) bool { return w.told[s] }) {
+			continue
+		}
+		at := w.position(where(slices.Concat(f.objects, f.nodes), own), names)
+		warnings = append(warnings, source.Warnf(at, "%s", names.finding(f).Message))
+		for _, s := range symptoms {
+			w.told[s] = true
 		}
 	}
 	return warnings
