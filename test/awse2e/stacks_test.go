@@ -65,7 +65,8 @@ Resources:
   OnReplace: {Type: AWS::SSM::Parameter, UpdateReplacePolicy: Retain, Properties: {Name: /on-replace-#, Type: String, Value: x}}
 `, "#", suffix))}}
 	}
-	w.up(named("1"), named("2"))
+	w.up(named("1"))
+	w.up(named("2"))
 	w.succeeds("down", "kept", "--yes")
 	w.equal("what stays", w.Holdings(t), []string{"Name /on-delete-2", "Name /on-replace-1"})
 	must(ssm.NewFromConfig(w.Config).DeleteParameters(w.ctx, &ssm.DeleteParametersInput{Names: []string{"/on-delete-2", "/on-replace-1"}}))(w)

@@ -125,6 +125,9 @@ func (t *tracker) track(event state.Event) string {
 		}
 		return fmt.Sprintf("%-9s %s: for %s", "waiting", subject, step.awaiting)
 	case state.Complete:
+		if event.Message != step.Message {
+			took += ": " + caution.Render(oneLine(event.Message))
+		}
 		return fmt.Sprintf("%s %s %s", action.style.Render(fmt.Sprintf("%-9s", action.done)), subject, took)
 	case state.Interrupted:
 		return fmt.Sprintf("%s %s", caution.Render("stopped  "), subject)
