@@ -4,6 +4,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"anneal/internal/value"
 )
@@ -27,9 +28,10 @@ var (
 
 // isNode tells a node by its server's properties, since Kubernetes needs no mark on OpenStack.
 func isNode(server value.Value) bool {
+	boot := server.Get("user_data").Str()
 	return slices.ContainsFunc(server.Get("metadata").Keys(), nodeLabel.MatchString) ||
 		slices.ContainsFunc(server.Get("tags").Items(), func(tag value.Value) bool { return nodeLabel.MatchString(tag.Str()) }) ||
-		nodeBoot.MatchString(server.Get("user_data").Str())
+		strings.Contains(boot, "kube") && nodeBoot.MatchString(boot) // the first test is far cheaper
 }
 
 func serversIn(stacks []Stack, keep func(inputs value.Value) bool) (servers []string) {

@@ -30,6 +30,7 @@ type Watch struct {
 
 	change    *change
 	old, told map[symptom]bool // there before the run; warned of already
+	excused   bool             // it has said that the cloud cannot be read
 }
 
 // symptom is a fault at one place, in terms that outlast the making of an object.
@@ -102,9 +103,10 @@ func (w *Watch) read(ctx context.Context, objects []Object, stacks []Stack) (mod
 
 // unread keeps a cluster's owner from taking silence for a pass.
 func (w *Watch) unread(err error) source.Diagnostics {
-	if w.change.stake != holdsCluster {
+	if w.change.stake != holdsCluster || w.excused {
 		return nil
 	}
+	w.excused = true
 	var inputs []value.Value
 	for _, object := range w.change.objects() {
 		inputs = append(inputs, object.Inputs)

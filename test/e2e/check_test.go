@@ -78,7 +78,7 @@ func TestRoutersThatCannotBeReadFailACheckButNoPlan(t *testing.T) {
 		}
 		return nil
 	})
-	w.expectWarnings(2, "could not tell whether Kubernetes", nodeOn("private-subnet", "up", "nodes", "--yes")...)
+	w.expectWarnings(1, "could not tell whether Kubernetes", nodeOn("private-subnet", "up", "nodes", "--yes")...)
 	w.fails("403", "check", "nodes")
 	w.proxy.SetRule(nil)
 	w.down("nodes")
