@@ -90,17 +90,24 @@ func listings(cfg aws.Config) []listing {
 }
 
 // inventory leaves out what AWS makes by itself: a function's log group, public
-// parameters, service roles, and a NAT gateway's interface, which moto keeps for good.
+// parameters, service roles, and a NAT gateway's or instance's own interface, which moto keeps for good.
 func (a *Account) inventory(t *testing.T) (entries []string) {
 	t.Helper()
 	gateways, err := ec2.NewFromConfig(a.Config).DescribeNatGateways(context.WithoutCancel(t.Context()), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	var ofGateways []string
+	var implicit []string
 	for _, gateway := range gateways.NatGateways {
-		ofGateways = append(ofGateways, Dig(gateway.NatGatewayAddresses, "NetworkInterfaceId")...)
+		implicit = append(implicit, Dig(gateway.NatGatewayAddresses, "NetworkInterfaceId")...)
 	}
+	primaries, err := ec2.NewFromConfig(a.Config).DescribeNetworkInterfaces(context.WithoutCancel(t.Context()), &ec2.DescribeNetworkInterfacesInput{
+		Filters: []types.Filter{{Name: new("description"), Values: []string{"Primary network interface"}}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	implicit = append(implicit, Dig(primaries, "NetworkInterfaces.NetworkInterfaceId")...)
 	for _, l := range listings(a.Config) {
 		reply, err := l.call(context.WithoutCancel(t.Context()))
 		if err != nil {
@@ -108,7 +115,7 @@ func (a *Account) inventory(t *testing.T) (entries []string) {
 		}
 		path := strings.Split(l.path, ".")
 		for _, id := range Dig(reply, l.path) {
-			if !strings.HasPrefix(id, "/aws/lambda/") && !strings.HasPrefix(id, "/aws/service/") && !strings.HasPrefix(id, "AWSServiceRoleFor") && !slices.Contains(ofGateways, id) {
+			if !strings.HasPrefix(id, "/aws/lambda/") && !strings.HasPrefix(id, "/aws/service/") && !strings.HasPrefix(id, "AWSServiceRoleFor") && !slices.Contains(implicit, id) {
 				entries = append(entries, path[len(path)-1]+" "+id)
 			}
 		}
