@@ -3,7 +3,6 @@ package ec2
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -42,12 +41,7 @@ func (d followed[T]) Finish(ctx context.Context, obj resource.Object) (value.Val
 
 // outwaitLag polls until a read shows what is expected, or has had the time to. Neither is an error.
 func (s service) outwaitLag(ctx context.Context, what string, shows func() (bool, error)) error {
-	start := time.Now()
-	return s.cloud.Await(ctx, what, func() (bool, error) {
-		late := time.Since(start) > s.cloud.Lag
-		shown, err := shows()
-		return shown || late, err
-	})
+	return api.Err(s.cloud.Soon(ctx, what, shows))
 }
 
 // claimOn returns the claim on what the parts name together, or none if one of them is absent.

@@ -133,7 +133,7 @@ func withoutEmpty(fields value.Value) value.Value {
 func instanceEffect(p resource.Property, before, after value.Value) resource.Effect {
 	fixedPart := func(inputs value.Value) value.Value {
 		return inputs.Get(p.Name).Transform(func(device value.Value) value.Value {
-			if !device.Has("Ebs") {
+			if device.Get("Ebs").Kind() != value.KindMap {
 				return device
 			}
 			return device.With("Ebs", device.Get("Ebs").Without("DeleteOnTermination"))

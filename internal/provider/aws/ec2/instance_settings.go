@@ -91,6 +91,9 @@ func (s service) setInstanceValues(ctx context.Context, e instanceEdit, defaults
 			continue
 		}
 		setting := value.Null.With(name, value.Null.With("Value", wanted.Get(name)))
+		if name == "UserData" && !wanted.Get(name).IsZero() { // in this form the Base64 passes as it is
+			setting = value.Of(map[string]any{"Attribute": "userData", "Value": wanted.Get(name)})
+		}
 		if _, err := api.Send(ctx, s.ModifyInstanceAttribute, &ec2.ModifyInstanceAttributeInput{InstanceId: &e.ID}, setting); err != nil {
 			return err
 		}

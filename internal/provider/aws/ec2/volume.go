@@ -118,7 +118,7 @@ func (s service) modifyVolume(ctx context.Context, e plain.Edit[types.Volume]) e
 	wanted = api.Pick(wanted, differing...)
 
 	modification, err := s.modificationTo(ctx, e.ID, wanted)
-	if err == nil && modification.ModificationState != types.VolumeModificationStateModifying {
+	if state := modification.ModificationState; err == nil && state != types.VolumeModificationStateModifying && state != types.VolumeModificationStateOptimizing {
 		_, err = api.Send(ctx, s.ModifyVolume, &ec2.ModifyVolumeInput{VolumeId: &e.ID}, wanted)
 	}
 	if err != nil && !errors.Is(err, resource.ErrOutcomeUnknown) {
