@@ -76,7 +76,7 @@ Outputs:
   VPCPeeringConnectionId: {Value: !Ref Peering}
 `
 
-// deployable are the templates that validate, with any parameters that the fixture does
+// deployable are templates that name nothing of their authors' accounts, with any parameters that the fixture does
 // not give. One with a ParentVPCStack imports from a stack of widdix/vpc/vpc-2azs.yaml.
 var deployable = map[string]string{
 	"aws-samples/EC2/EIP_With_Association.yaml":                                  "",
@@ -92,7 +92,6 @@ var deployable = map[string]string{
 	"openshift-upi/01_vpc_01_carrier_gateway.yaml":                               "ClusterName=demo",
 	"quickstart-vpc/aws-vpc.template.yaml":                                       "",
 	"startup-kit/vpc.cfn.yml":                                                    "",
-	"troposphere/ClassExtensions.template":                                       "",
 	"troposphere/EC2InstanceSample.template":                                     "",
 	"troposphere/EC2_Remove_Ephemeral_Drive.template":                            "",
 	"troposphere/ELBSample.template":                                             "",

@@ -6,9 +6,11 @@
 package awslab
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"testing"
@@ -48,8 +50,26 @@ func NewAccount(t *testing.T) *Account {
 		Region: os.Getenv("AWS_REGION"), BaseEndpoint: new(endpoint.String()),
 		Credentials: credentials.NewStaticCredentialsProvider(a.ID, "testing", ""),
 	}
+	t.Cleanup(func() { a.close(t) })
 	a.before = a.inventory(t)
 	return a
+}
+
+// close has the lab forget the account, unless there is a failure to look into.
+func (a *Account) close(t *testing.T) {
+	if t.Failed() {
+		t.Logf("the lab keeps account %s", a.ID)
+		return
+	}
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodDelete, *a.Config.BaseEndpoint+"/lab-accounts/"+a.ID, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
 }
 
 func logIn(t *testing.T) *Account {
