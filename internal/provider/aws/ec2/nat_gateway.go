@@ -29,8 +29,7 @@ func (s service) natGateway() resource.Type {
 			Attributes: plain.Attributes("NatGatewayId", "EniId"),
 			Validate:   validateNATGateway,
 			Claims:     natGatewayClaims,
-			// Its inputs do not name the VPC, so it follows every attachment.
-			After: []resource.Ordering{{Type: "AWS::EC2::VPCGatewayAttachment"}},
+			After:      afterGateway,
 		},
 		Create: func(ctx context.Context, obj resource.Object) (string, error) {
 			request := &ec2.CreateNatGatewayInput{ClientToken: new(string(obj.Marker)), TagSpecifications: tagsFor(obj, types.ResourceTypeNatgateway)}
@@ -70,14 +69,9 @@ func validateNATGateway(inputs value.Value) []resource.Problem {
 	return nil
 }
 
-func natGatewayClaims(inputs value.Value) (claims []resource.Claim) {
-	if !inputs.Get("AllocationId").IsZero() {
-		claims = claimOn("association", "AllocationId", inputs.Get("AllocationId"))
-	}
-	if !inputs.Get("PrivateIpAddress").IsZero() {
-		claims = append(claims, plain.Unique("private address", "SubnetId", "PrivateIpAddress")(inputs)...)
-	}
-	return claims
+func natGatewayClaims(inputs value.Value) []resource.Claim {
+	return append(claimOn("association", "AllocationId", inputs.Get("AllocationId")),
+		claimOn("private address", "PrivateIpAddress", inputs.Get("SubnetId"), inputs.Get("PrivateIpAddress"))...)
 }
 
 func (s service) listNATGateways(ctx context.Context, filters ...types.Filter) ([]types.NatGateway, error) {
