@@ -137,7 +137,8 @@ var _ = register(
 		stages: []stage{
 			{properties: `VpcId: !Ref VPC, CidrBlock: 10.0.1.0/24`, check: netHasRange("It", -1)},
 			{
-				properties: `VpcId: !Ref VPC, CidrBlock: 10.0.1.0/24, AssignIpv6AddressOnCreation: true, Ipv6CidrBlock: ` + netRange(1),
+				properties: `VpcId: !Ref VPC, CidrBlock: 10.0.1.0/24, AssignIpv6AddressOnCreation: true,
+					Tags: [{Key: waits-for, Value: !Ref Six}], Ipv6CidrBlock: ` + netRange(1),
 				check:      netHasRange("It", 1, "AssignIpv6AddressOnCreation=true"),
 			},
 			{

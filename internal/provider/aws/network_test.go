@@ -102,6 +102,7 @@ func TestANetworkIsMadeAndDeletedInTheOrderThatAWSDemands(t *testing.T) {
 
 	var lingered atomic.Int32
 	const lingers = 5
+	home := w.ref("A")
 	w.wire.Inject(
 		netEditReplies("DescribeNatGateways", func(reply string) string {
 			if strings.Contains(reply, ">deleted<") && lingered.Add(1) <= lingers {
@@ -110,7 +111,9 @@ func TestANetworkIsMadeAndDeletedInTheOrderThatAWSDemands(t *testing.T) {
 			return reply
 		}),
 		func(call awslab.Call, forward func() (*http.Response, error)) (*http.Response, error) {
-			if slices.Contains([]string{"ReleaseAddress", "DetachInternetGateway"}, call.Operation) && lingered.Load() <= lingers {
+			needed := call.Operation == "ReleaseAddress" || call.Operation == "DetachInternetGateway" ||
+				call.Operation == "DeleteSubnet" && call.Form().Get("SubnetId") == home
+			if needed && lingered.Load() <= lingers {
 				t.Errorf("%s was sent while the NAT gateway stood", call.Operation)
 			}
 			return forward()

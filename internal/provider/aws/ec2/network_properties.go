@@ -36,7 +36,7 @@ func canonicalBlock(text string) string {
 	return text
 }
 
-// blockClaim is the claim on a range within a parent, for a claim's key.
+// blockClaim is the claim on a range within a parent, however the range is written.
 func blockClaim(what string, parent, block value.Value, property string) resource.Claim {
 	if block.Kind() == value.KindString {
 		block = value.String(canonicalBlock(block.Str()))

@@ -25,7 +25,6 @@ var (
 )
 
 func (s service) route() resource.Type {
-	sent := slices.Concat([]string{"RouteTableId"}, routeDestinations, routeTargets)
 	return plain.New(s.cloud, plain.Type[types.Route]{
 		Schema: resource.Schema{
 			Name: "AWS::EC2::Route", Doc: "Sends the traffic for one destination to one target.",
@@ -48,7 +47,7 @@ func (s service) route() resource.Type {
 			After: []resource.Ordering{{Type: "AWS::EC2::VPCGatewayAttachment", When: plain.Same("GatewayId", "InternetGatewayId")}},
 		},
 		Create: func(ctx context.Context, obj resource.Object) (string, error) {
-			if _, err := api.Send(ctx, s.CreateRoute, &ec2.CreateRouteInput{}, api.Pick(obj.Inputs, sent...)); err != nil {
+			if _, err := api.Send(ctx, s.CreateRoute, &ec2.CreateRouteInput{}, routeFields(obj.Inputs)); err != nil {
 				return "", err
 			}
 			return routeID(obj.Inputs), nil
@@ -59,13 +58,22 @@ func (s service) route() resource.Type {
 			return map[string]any{"CidrBlock": destinationOf(r)}
 		},
 		Steps: []plain.Step[types.Route]{{Properties: routeTargets, Apply: func(ctx context.Context, e plain.Edit[types.Route]) error {
-			return api.Err(api.Send(ctx, s.ReplaceRoute, &ec2.ReplaceRouteInput{}, api.Pick(e.Inputs, sent...)))
+			return api.Err(api.Send(ctx, s.ReplaceRoute, &ec2.ReplaceRouteInput{}, routeFields(e.Inputs)))
 		}}},
 		Delete: func(ctx context.Context, e plain.Edit[types.Route]) error {
 			table, _, _ := strings.Cut(e.ID, "|")
 			return api.Err(api.Send(ctx, s.DeleteRoute, &ec2.DeleteRouteInput{RouteTableId: &table}, api.Pick(api.ValueOf(e.Current), routeDestinations...)))
 		},
 	})
+}
+
+// routeFields names the destination as EC2 stores it, so that a later call finds the route.
+func routeFields(inputs value.Value) value.Value {
+	fields := api.Pick(inputs, routeTargets...).With("RouteTableId", inputs.Get("RouteTableId"))
+	for name, destination := range api.Pick(inputs, routeDestinations...).All() {
+		fields = fields.With(name, value.String(canonicalBlock(destination.Str())))
+	}
+	return fields
 }
 
 func routeID(inputs value.Value) string {
