@@ -87,7 +87,7 @@ func (s scenario) supportAlone() string {
 
 func (s scenario) template(st stage) string {
 	properties := strings.Join(strings.Fields(st.properties), " ")
-	text := s.supportAlone() + fmt.Sprintf("  It: {Type: %q, Properties: {%s}}\nOutputs:\n  Ref: {Value: !Ref It}\n", s.typ, properties)
+	text := s.supportAlone() + fmt.Sprintf("  It: {Type: %q, Properties: {%s}}\nOutputs:\n  Reference: {Value: !Ref It}\n", s.typ, properties)
 	for _, attribute := range s.schema().Attributes {
 		text += fmt.Sprintf("  %s: {Value: !GetAtt It.%s}\n", strings.ReplaceAll(attribute.Name, ".", ""), attribute.Name)
 	}
