@@ -65,6 +65,7 @@ func listings(cfg aws.Config) []listing {
 		list(compute.DescribeVpcEndpoints, "VpcEndpoints.VpcEndpointId"),
 		list(compute.DescribeVpcPeeringConnections, "VpcPeeringConnections.VpcPeeringConnectionId"),
 		list(compute.DescribeFlowLogs, "FlowLogs.FlowLogId"),
+		list(compute.DescribeDhcpOptions, "DhcpOptions.DhcpOptionsId"),
 		list(compute.DescribeAddresses, "Addresses.AllocationId"),
 		list(compute.DescribeSecurityGroups, "SecurityGroups.GroupId"),
 		list(compute.DescribeNetworkInterfaces, "NetworkInterfaces.NetworkInterfaceId"),

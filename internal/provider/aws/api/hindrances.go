@@ -42,6 +42,7 @@ var hindrances = []hindrance{
 		awaiting: "it to be free", patience: 30,
 		codes: []string{
 			"ResourceInUse", "InvalidGroup.InUse", "InvalidNetworkInterface.InUse", "InvalidIPAddress.InUse", "VolumeInUse",
+			"InvalidCidrBlock.InUse",
 			"ScalingActivityInProgress", "IncorrectState", "IncorrectInstanceState", "IncorrectModificationState", "VPCAssociationInProgress",
 		},
 		phrases: []string{"is currently in use", "an update is in progress", "currently in the following state: pending", "is not in a valid state"},
