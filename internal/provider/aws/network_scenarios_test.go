@@ -4,7 +4,9 @@ package aws
 
 import (
 	"fmt"
+	"net/http"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"anneal/internal/provider/aws/api"
+	"anneal/test/awslab"
 )
 
 const (
@@ -169,7 +172,7 @@ var _ = register(
 		},
 	}),
 	withEC2Tags(scenario{
-		typ: "AWS::EC2::DHCPOptions",
+		typ: "AWS::EC2::DHCPOptions", mend: netTagNewDHCPOptions,
 		stages: []stage{
 			{properties: `DomainName: example.test`, check: netShows(netDHCPOptions, "Key=domain-name", "Values.Value=example.test")},
 			{
@@ -233,6 +236,24 @@ Green: {Type: AWS::EC2::DHCPOptions, Properties: {DomainName: green.test}}
 func netPeerings(w *world) any {
 	request := &ec2.DescribeVpcPeeringConnectionsInput{VpcPeeringConnectionIds: []string{w.ref("It")}}
 	return must(netClient(w).DescribeVpcPeeringConnections(w.ctx, request))(w).VpcPeeringConnections
+}
+
+// netTagNewDHCPOptions gives a new set the tags of its request, which moto drops.
+func netTagNewDHCPOptions(w *world) awslab.Fault {
+	return func(call awslab.Call, forward func() (*http.Response, error)) (*http.Response, error) {
+		return netEditReplies("CreateDhcpOptions", func(reply string) string {
+			request := &ec2.CreateTagsInput{Resources: regexp.MustCompile(`dopt-\w+`).FindAllString(reply, 1)}
+			for name, keys := range call.Form() {
+				if tag, isKey := strings.CutSuffix(name, ".Key"); isKey && strings.HasPrefix(tag, "TagSpecification.") {
+					request.Tags = append(request.Tags, types.Tag{Key: &keys[0], Value: new(call.Form().Get(tag + ".Value"))})
+				}
+			}
+			if _, err := netClient(w).CreateTags(w.ctx, request); err != nil {
+				w.Error(err)
+			}
+			return reply
+		})(call, forward)
+	}
 }
 
 func netDHCPOptions(w *world) any {

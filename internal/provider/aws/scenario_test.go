@@ -33,6 +33,9 @@ type scenario struct {
 
 	// unset names the attributes that moto leaves empty, or that the first stage cannot have.
 	unset []string
+
+	// mend does what AWS does and moto leaves out, where finding a lost create depends on it.
+	mend func(w *world) awslab.Fault
 }
 
 type stage struct {
@@ -177,12 +180,19 @@ func (s scenario) withLostReplies(w *world) {
 	if s.support != "" {
 		w.up(s.supportAlone())
 	}
-	w.wire.Inject(awslab.LoseFirstReplies())
+	lose := func() {
+		faults := []awslab.Fault{awslab.LoseFirstReplies()}
+		if s.mend != nil {
+			faults = append(faults, s.mend(w))
+		}
+		w.wire.Inject(faults...)
+	}
+	lose()
 	s.reach(w, 0, state.Create)
 	for i := 1; i < len(s.stages); i++ {
-		w.wire.Inject(awslab.LoseFirstReplies())
+		lose()
 		s.step(w, i-1, i)
 	}
-	w.wire.Inject(awslab.LoseFirstReplies())
+	lose()
 	w.down()
 }
