@@ -52,6 +52,7 @@ var hindrances = []hindrance{
 		codes: []string{
 			"DeleteConflict", "ConcurrentModification", "ConcurrentModificationException", "ConcurrentTagAccess", "ResourceContention",
 			"OperationAborted", "OperationAbortedException", "EntityTemporarilyUnmodifiable", "TooManyUpdates",
+			"PriorityInUse", "DuplicateListener", "TargetGroupAssociationLimit",
 		},
 	},
 	{
