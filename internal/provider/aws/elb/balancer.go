@@ -99,7 +99,7 @@ func balancerState(b types.LoadBalancer) (plain.Phase, string) {
 func addressClaims(inputs value.Value) (claims []resource.Claim) {
 	for _, mapping := range inputs.Get("SubnetMappings").Items() {
 		if id := mapping.Get("AllocationId"); !id.IsZero() {
-			claims = append(claims, resource.Claim{Key: value.List(value.String("elastic address"), id), Property: "SubnetMappings"})
+			claims = append(claims, resource.Claim{Key: value.List(value.String("association"), id), Property: "SubnetMappings"})
 		}
 		if address := mapping.Get("PrivateIPv4Address"); !address.IsZero() {
 			claims = append(claims, resource.Claim{Key: value.List(value.String("private address"), mapping.Get("SubnetId"), address), Property: "SubnetMappings"})

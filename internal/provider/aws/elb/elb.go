@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	elbv1 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 
 	"anneal/internal/provider/aws/api"
@@ -25,7 +26,7 @@ type service struct {
 // Register adds the package's types to a catalog.
 func Register(catalog *resource.Catalog, cloud *api.Cloud) {
 	s := service{elbv2.NewFromConfig(cloud.Config), cloud}
-	catalog.Add(s.balancer(), s.targetGroup(), s.listener(), s.rule())
+	catalog.Add(s.balancer(), s.targetGroup(), s.listener(), s.rule(), classic{elbv1.NewFromConfig(cloud.Config), cloud}.balancer())
 }
 
 // orderings are what a balancer of either generation waits for. AWS tries a write to the
