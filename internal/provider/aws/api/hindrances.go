@@ -54,6 +54,7 @@ var hindrances = []hindrance{
 			"OperationAborted", "OperationAbortedException", "EntityTemporarilyUnmodifiable", "TooManyUpdates",
 			"PriorityInUse", "DuplicateListener", "TargetGroupAssociationLimit",
 		},
+		phrases: []string{"concurrent update operation"},
 	},
 	{
 		awaiting: "the zone to have capacity", patience: 30,
