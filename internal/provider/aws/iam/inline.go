@@ -118,7 +118,7 @@ func (d inlineDriver) Reserve(ctx context.Context, obj resource.Object, change r
 	return value.List(places...), d.s.reserve(ctx, obj, change, inlineSlots)
 }
 
-// Read implements resource.Driver. A policy that only some of its holders have is made again.
+// Read implements resource.Driver. A policy that only some of its holders have counts as broken.
 func (d inlineDriver) Read(ctx context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
 	seen, err := d.Driver.Read(ctx, objs)
 	if err != nil {

@@ -65,10 +65,15 @@ func (s service) getProfile(ctx context.Context, name string) (*types.InstancePr
 }
 
 func (s service) setRole(ctx context.Context, e profileEdit) error {
-	if err := each(e.Dropped(roles), func(role value.Value) error { return s.removeRole(ctx, e.ID, role.Str()) }); err != nil {
+	stale := slices.DeleteFunc(e.Dropped(roles), func(role value.Value) bool { return !holds(e.Current, role.Str()) })
+	if err := each(stale, func(role value.Value) error { return s.removeRole(ctx, e.ID, role.Str()) }); err != nil {
 		return err
 	}
 	return each(e.Inputs.Get(roles).Strings(), func(role string) error { return s.addRole(ctx, e.ID, role) })
+}
+
+func holds(p types.InstanceProfile, role string) bool {
+	return slices.ContainsFunc(p.Roles, func(r types.Role) bool { return strings.EqualFold(*r.RoleName, role) })
 }
 
 // addRole writes before it reads, which may be stale. If the profile is full, an earlier try may be what filled it.
@@ -79,7 +84,7 @@ func (s service) addRole(ctx context.Context, profile, role string) error {
 	}
 	there, err := s.cloud.Soon(ctx, "its role to become visible", func() (bool, error) {
 		p, err := s.getProfile(ctx, profile)
-		return err == nil && slices.ContainsFunc(p.Roles, func(r types.Role) bool { return strings.EqualFold(*r.RoleName, role) }), api.IgnoringNotFound(err)
+		return err == nil && holds(*p, role), api.IgnoringNotFound(err)
 	})
 	if there {
 		return nil

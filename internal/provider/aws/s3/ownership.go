@@ -96,7 +96,7 @@ func (s service) createBucket(ctx context.Context, obj resource.Object) (string,
 	}
 	_, err := s.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: &name, CreateBucketConfiguration: configuration})
 	if api.Is(err, "BucketAlreadyExists", "BucketAlreadyOwnedByYou") {
-		return "", errTaken(name)
+		return "", fmt.Errorf("the bucket name %s is taken, and all accounts and regions share one set of names; choose another, or leave BucketName out", name)
 	}
 	if err != nil {
 		return "", err
@@ -114,8 +114,4 @@ func (s service) createBucket(ctx context.Context, obj resource.Object) (string,
 		return id, nil //nolint:nilerr // Finish tags it, or says why it cannot
 	}
 	return name, nil
-}
-
-func errTaken(name string) error {
-	return fmt.Errorf("the bucket name %s is taken, and all accounts and regions share one set of names; choose another, or leave BucketName out", name)
 }
