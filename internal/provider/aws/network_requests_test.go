@@ -99,3 +99,25 @@ func TestAFlowLogWithNowhereToGoFails(t *testing.T) {
 	}
 	w.down()
 }
+
+func TestASubnetMayHaveIPv6Alone(t *testing.T) {
+	w := newWorld(t)
+	zone := must(netClient(w).DescribeAvailabilityZones(w.ctx, nil))(w).AvailabilityZones[1]
+	w.up(netTemplate(netVPC, netIPv6))
+	// Moto counts the IPv6 addresses as free ones, which overflows the field.
+	noneFree := strings.NewReplacer("18446744073709551611", "0").Replace
+	w.wire.Inject(netEditReplies("CreateSubnet", noneFree), netEditReplies("DescribeSubnets", noneFree))
+	w.up(netTemplate(netVPC, netIPv6, netIt("Subnet", "VpcId: !Ref VPC, Ipv6Native: true, AvailabilityZoneId: "+*zone.ZoneId+", Ipv6CidrBlock: "+netRange(1))))
+	seen := must(ec2.NewFromConfig(w.cloud.Config).DescribeSubnets(w.ctx, &ec2.DescribeSubnetsInput{SubnetIds: []string{w.ref("It")}}))(w)
+	netShows(func(*world) any { return seen.Subnets }, "Ipv6Native=true", "CidrBlock=", "AvailabilityZone="+*zone.ZoneName)(w)
+	w.down()
+}
+
+func TestAFlowLogSendsItsFileOptions(t *testing.T) {
+	w := newWorld(t)
+	sent := netSent(w, "CreateFlowLogs", netTemplate(netVPC, "Bucket: {Type: AWS::S3::Bucket}\n", netIt("FlowLog",
+		`ResourceType: VPC, ResourceId: !Ref VPC, TrafficType: ALL, LogDestinationType: s3, LogDestination: !GetAtt Bucket.Arn,
+  DestinationOptions: {FileFormat: parquet, HiveCompatiblePartitions: false, PerHourPartition: true}`)))
+	netExpectSent(w, sent, "DestinationOptions_FileFormat=parquet", "DestinationOptions_PerHourPartition=true")
+	w.down()
+}

@@ -142,7 +142,7 @@ var _ = register(
 			{
 				properties: `VpcId: !Ref VPC, CidrBlock: 10.0.1.0/24, AssignIpv6AddressOnCreation: true,
 					Tags: [{Key: waits-for, Value: !Ref Six}], Ipv6CidrBlock: ` + netRange(1),
-				check:      netHasRange("It", 1, "AssignIpv6AddressOnCreation=true"),
+				check: netHasRange("It", 1, "AssignIpv6AddressOnCreation=true"),
 			},
 			{
 				properties: `VpcId: !Ref VPC, CidrBlock: 10.0.1.0/24, AssignIpv6AddressOnCreation: true, Ipv6CidrBlock: ` + netRange(2),

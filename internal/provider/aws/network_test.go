@@ -204,3 +204,16 @@ func TestMistakesInANetworkAreRefusedBeforeAnyChange(t *testing.T) {
 		}
 	}
 }
+
+func TestANetworkIsMadeThroughLagAndThrottling(t *testing.T) {
+	w := newWorld(t)
+	var lagged, throttled, early awslab.Injected
+	w.wire.Inject(throttled.Throttle(7), lagged.Lag(w.cloud.Lag/2), early.Order(w.Account))
+	w.up(netWhole)
+	netShows(netACLOfA, "NetworkAclId=@Open")(w)
+	netShows(netRoutes, "GatewayId=@Gateway")(w)
+	w.down()
+	if lagged.Load() == 0 || throttled.Load() == 0 || early.Load() > 0 {
+		t.Errorf("%d calls lagged, %d were throttled and %d came too early", lagged.Load(), throttled.Load(), early.Load())
+	}
+}
