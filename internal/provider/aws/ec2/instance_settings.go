@@ -52,7 +52,11 @@ func (s service) instanceSteps() []plain.Step[types.Instance] {
 // Update implements resource.Driver. What the instance no longer sets returns to its launch template's setting.
 func (d instances) Update(ctx context.Context, obj resource.Object, change resource.Change) (value.Value, error) {
 	template := obj.Inputs.Get("LaunchTemplate")
-	if !template.IsNull() {
+	mayInherit := func(name string) bool {
+		v := obj.Inputs.Get(name)
+		return name != "Tags" && name != resource.StackTags && (v.IsZero() || v.Kind() == value.KindMap)
+	}
+	if !template.IsNull() && slices.ContainsFunc(change.Properties, mayInherit) { // the launch template may be gone by now
 		version, err := d.service.templateVersion(ctx, api.Pick(template, "LaunchTemplateId", "LaunchTemplateName"), template.Get("Version").Str())
 		if err != nil {
 			return value.Null, fmt.Errorf("read its launch template: %w", err)
