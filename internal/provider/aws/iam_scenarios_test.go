@@ -268,3 +268,15 @@ func TestIAMManagedPolicyStaysWhileAStrangerHasIt(t *testing.T) {
 	must(c.DetachRolePolicy(w.ctx, &iam.DetachRolePolicyInput{RoleName: &role, PolicyArn: &arn}))(w)
 	w.down()
 }
+
+func TestIAMRoleMadeAgainUnderItsNameRegainsItsProfileAndPolicy(t *testing.T) {
+	w := newWorld(t)
+	for _, path := range []string{"/", "/team/"} {
+		w.up(stackWith(`
+Role: {Type: AWS::IAM::Role, Properties: {RoleName: anneal-test, Path: `+path+`, `+iamTrust("ec2")+`}}
+Policy: {Type: AWS::IAM::Policy, Properties: {Roles: [!Ref Role], `+iamInline("a", "s3:GetObject")+`}}`, "AWS::IAM::InstanceProfile", "Roles: [!Ref Role]"))
+		w.expect(iamProfile(w), "Roles.Path", path)
+		iamRoleHas(w, "anneal-test", "a s3:GetObject")
+	}
+	w.down()
+}

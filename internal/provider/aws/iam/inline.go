@@ -107,6 +107,11 @@ func (s service) spread(ctx context.Context, e plain.Edit[slot]) error {
 	return each(without(everySlot(e.Object), wanted), func(at slot) error { return s.deleteInline(ctx, at) })
 }
 
+// Update implements resource.Driver. It does not wait to see the policy, which may have gone with a holder that was replaced.
+func (d inlineDriver) Update(ctx context.Context, obj resource.Object, _ resource.Change) (value.Value, error) {
+	return value.Null.With("Id", value.String(obj.ID)), d.s.cloud.Repeat(ctx, func() error { return d.s.spread(ctx, plain.Edit[slot]{Object: obj}) })
+}
+
 // Reserve implements resource.Reserver. It records every place that the policy may be in during the update.
 func (d inlineDriver) Reserve(ctx context.Context, obj resource.Object, change resource.Change) (value.Value, error) {
 	places := obj.Private.Items()
