@@ -57,9 +57,7 @@ func (s service) address() resource.Type {
 	})}
 }
 
-func altersPublicAddress(inputs value.Value) ([]value.Value, []string) {
-	return api.Pick(inputs, "InstanceId").Items(), []string{"PublicIp", "PublicDnsName"}
-}
+var altersPublicAddress = alters("InstanceId", "PublicIp", "PublicDnsName")
 
 // CanRelease implements resource.Releaser.
 func (addresses) CanRelease(claim resource.Claim, _ resource.Observation) bool {

@@ -35,7 +35,7 @@ func (s service) addressAssociation() resource.Type {
 			return mayName(target, a.NetworkInterfaceId) && (!isAbsent(target) || mayName(obj.Inputs.Get("InstanceId"), a.InstanceId))
 		},
 		Read:     l.read,
-		Describe: func(obj resource.Object, _ types.Address) map[string]any { return map[string]any{"Id": obj.ID} },
+		Describe: idAs[types.Address]("Id"),
 		Delete: func(ctx context.Context, e plain.Edit[types.Address]) error {
 			return api.Err(s.DisassociateAddress(ctx, &ec2.DisassociateAddressInput{AssociationId: &e.ID}))
 		},

@@ -49,9 +49,7 @@ func (s service) interfaceAttachment() resource.Type {
 		State: func(n types.NetworkInterface) (plain.Phase, string) {
 			return attachmentState(string(n.Attachment.Status))
 		},
-		Describe: func(obj resource.Object, _ types.NetworkInterface) map[string]any {
-			return map[string]any{"AttachmentId": obj.ID}
-		},
+		Describe: idAs[types.NetworkInterface]("AttachmentId"),
 		Steps: []plain.Step[types.NetworkInterface]{{Properties: []string{"DeleteOnTermination"}, Apply: func(ctx context.Context, e interfaceEdit) error {
 			return s.tieToInstance(ctx, e.Object)
 		}}},

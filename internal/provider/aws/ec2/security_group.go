@@ -27,7 +27,7 @@ func (s service) securityGroup() resource.Type {
 		Schema: resource.Schema{
 			Name: "AWS::EC2::SecurityGroup",
 			Doc: "A firewall. Ref gives its id if VpcId is set, and otherwise its name. Egress rules take the place of the default one, " +
-				"which does not come back. Rules that others add are left alone.",
+				"which does not come back. Rules that others add are left alone. To replace a group that is in use, change its GroupName too, if it has one.",
 			Properties: slices.Concat(
 				plain.Required(plain.Text("GroupDescription")), plain.Text("GroupName", "VpcId"),
 				plain.Structs(inbound.property, inbound.fields()), plain.Structs(outbound.property, outbound.fields()),

@@ -55,9 +55,7 @@ func (s service) standaloneRule(d direction, group []resource.Property) plain.Ty
 		Owns: func(obj resource.Object, rule types.SecurityGroupRule) bool {
 			return markerOfRule(rule) == obj.Marker || markerOfRule(rule) == ""
 		},
-		Describe: func(obj resource.Object, _ types.SecurityGroupRule) map[string]any {
-			return map[string]any{"Id": obj.ID}
-		},
+		Describe: idAs[types.SecurityGroupRule]("Id"),
 		Steps: []plain.Step[types.SecurityGroupRule]{{Properties: []string{"Description"}, Apply: func(ctx context.Context, e plain.Edit[types.SecurityGroupRule]) error {
 			return s.describeRule(ctx, e.Current, e.Inputs.Get("Description").Str())
 		}}},

@@ -58,7 +58,7 @@ func (s service) volume() resource.Type {
 				types.VolumeStateCreating: plain.Pending, types.VolumeStateError: plain.Broken, types.VolumeStateDeleting: plain.Leaving, types.VolumeStateDeleted: plain.Gone,
 			}[v.State], "in the state " + string(v.State)
 		},
-		Describe: func(obj resource.Object, _ types.Volume) map[string]any { return map[string]any{"VolumeId": obj.ID} },
+		Describe: idAs[types.Volume]("VolumeId"),
 		Steps: []plain.Step[types.Volume]{
 			{Properties: modifiable, Apply: s.modifyVolume},
 			{Properties: []string{"AutoEnableIO"}, AfterCreate: true, Apply: func(ctx context.Context, e plain.Edit[types.Volume]) error {

@@ -2,7 +2,6 @@ package ec2
 
 import (
 	"context"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -48,7 +47,7 @@ func (s service) volumeAttachment() *plain.Driver[types.VolumeAttachment] {
 }
 
 func volumeAttachmentID(inputs value.Value) string {
-	return inputs.Get("VolumeId").Str() + "|" + inputs.Get("InstanceId").Str()
+	return joinID(inputs.Get("VolumeId").Str(), inputs.Get("InstanceId").Str())
 }
 
 func volumeClaim(holder value.Value, property string) []resource.Claim {
@@ -56,11 +55,7 @@ func volumeClaim(holder value.Value, property string) []resource.Claim {
 }
 
 func (s service) readVolumeAttachments(ctx context.Context, objs []resource.Object) (map[string]types.VolumeAttachment, error) {
-	ids := plain.IDs(objs)
-	for i, id := range ids {
-		ids[i], _, _ = strings.Cut(id, "|")
-	}
-	volumes, err := s.listVolumes(ctx, filter("volume-id", ids...))
+	volumes, err := s.listVolumes(ctx, filter("volume-id", firstParts(objs)...))
 	attachments := map[string]types.VolumeAttachment{}
 	for _, volume := range volumes {
 		for _, attachment := range volume.Attachments {
