@@ -64,7 +64,12 @@ func (t *tree) commitToStep(s *scope, properties value.Value) error {
 			return err
 		}
 		// Another node may have just evicted the object, in which case there is a new choice to make.
-		if n.record = n.step.keep; n.record == nil || t.ledger.decide(n.record, kept) {
+		if n.record = n.step.keep; n.record != nil && !t.ledger.decide(n.record, kept) {
+			continue
+		}
+		if gone, err := t.recheck(s.ctx, n); err != nil {
+			return err
+		} else if !gone {
 			break
 		}
 	}

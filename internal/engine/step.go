@@ -131,27 +131,6 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 	return st
 }
 
-// lapsed returns the properties that name an object which has since been made again
-// under the same id. They read as before, but what they set up went with the old one.
-func (n *node) lapsed(object state.Object) (properties []string) {
-	for at := range n.lineage {
-		for _, dependency := range at.after {
-			rec := cmp.Or(dependency.record, dependency.step.keep)
-			if rec == nil || rec.Form != state.Plain || rec.typ.Schema().Claims == nil ||
-				slices.Contains(object.DependsOn, rec.Key) || rec.Key < object.Key || object.Phase != state.Ready {
-				continue
-			}
-			for name, v := range object.Inputs.All() {
-				names := slices.ContainsFunc(slices.Collect(v.Leaves()), func(leaf value.Value) bool { return leaf.Str() == rec.ID })
-				if p := n.typ.Schema().Property(name); names && p != nil && p.OnChange == resource.Update {
-					properties = append(properties, name)
-				}
-			}
-		}
-	}
-	return properties
-}
-
 // compare finds the properties whose inputs differ, or may differ in the cloud.
 func (st *step) compare(schema *resource.Schema, properties value.Value) {
 	// The plan shows what the template wrote, where it wrote anything.

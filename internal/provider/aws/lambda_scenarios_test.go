@@ -8,8 +8,10 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -132,5 +134,36 @@ func TestLambdaReportsAnUpdateThatFailsLater(t *testing.T) {
 	w.wire.Inject()
 	w.up(changed)
 	lambdaIs("2", "3", "128")(w)
+	w.down()
+}
+
+func TestLambdaMadeAgainUnderItsNameRegainsItsPermission(t *testing.T) {
+	w := newWorld(t)
+	text := stackWith(lambdaRole+"\n"+`Allow: {Type: AWS::Lambda::Permission, Properties: {FunctionName: !GetAtt It.Arn, Action: "lambda:InvokeFunction", Principal: s3.amazonaws.com}}`,
+		"AWS::Lambda::Function", `FunctionName: named, `+lambdaBasics+`Code: {ZipFile: pass}`)
+	w.up(text)
+	w.up(strings.NewReplacer("  It:", "  Renamed:", "It.Arn", "Renamed.Arn", "!Ref It", "!Ref Renamed").Replace(text))
+	must(client(w, lambda.NewFromConfig).GetPolicy(w.ctx, &lambda.GetPolicyInput{FunctionName: new("named")}))(w)
+	w.down()
+}
+
+func TestLambdaKeepsItsRoleUntilItsInterfacesAreGone(t *testing.T) {
+	w := newWorld(t)
+	w.up(stackWith(twoSubnets+lambdaRole, "AWS::Lambda::Function", `FunctionName: inside, `+lambdaBasics+
+		`Code: {ZipFile: pass}, VpcConfig: {SubnetIds: [!Ref A], SecurityGroupIds: [!GetAtt VPC.DefaultSecurityGroup]}`))
+	compute := client(w, ec2.NewFromConfig)
+	made := must(compute.CreateNetworkInterface(w.ctx, &ec2.CreateNetworkInterfaceInput{SubnetId: new(w.ref("A")), Description: new("AWS Lambda VPC ENI-inside")}))(w)
+	var looks atomic.Int32
+	w.wire.Inject(func(call awslab.Call, forward func() (*http.Response, error)) (*http.Response, error) {
+		if call.Operation == "DeleteRole" && looks.Load() < 3 {
+			t.Error("the role went first")
+		}
+		if call.Operation == "DescribeNetworkInterfaces" && looks.Add(1) == 3 {
+			if _, err := compute.DeleteNetworkInterface(w.ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: made.NetworkInterface.NetworkInterfaceId}); err != nil {
+				t.Error(err)
+			}
+		}
+		return forward()
+	})
 	w.down()
 }

@@ -217,3 +217,11 @@ Leave: {Type: AWS::Lambda::Permission, Properties: {FunctionName: !Ref Function,
 	w.expect(s3Get(w, (*s3.Client).GetBucketNotificationConfiguration), "LambdaFunctionConfigurations.Events")
 	w.down()
 }
+
+func TestS3BucketComesBackUnderItsName(t *testing.T) {
+	w := newWorld(t)
+	for range 2 {
+		w.up(stackWith("", "AWS::S3::Bucket", "BucketName: again-"+w.ID))
+		w.down()
+	}
+}

@@ -30,7 +30,7 @@ var cleared, _ = value.ParseJSON([]byte(`{
 	"ImageConfig": {"Command": [], "EntryPoint": [], "WorkingDirectory": ""}
 }`))
 
-func (s service) function() resource.Type {
+func (s service) function() *plain.Driver[function] {
 	return plain.ByName(s.cloud, s.getFunction, func(f function) any { return f.Tags }, plain.Type[function]{
 		Schema: resource.Schema{
 			Name: "AWS::Lambda::Function", Doc: "A function. Inline code is saved as index.py or index.js, beside anneal's own cfnresponse or cfn-response.",

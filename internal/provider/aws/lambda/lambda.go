@@ -2,6 +2,7 @@
 package lambda
 
 import (
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
 	"anneal/internal/provider/aws/api"
@@ -16,5 +17,5 @@ type service struct {
 // Register adds the package's types to a catalog.
 func Register(catalog *resource.Catalog, cloud *api.Cloud) {
 	s := service{lambda.NewFromConfig(cloud.Config), cloud}
-	catalog.Add(s.function(), s.permission())
+	catalog.Add(networked{s.function(), ec2.NewFromConfig(cloud.Config), cloud}, s.permission())
 }

@@ -77,15 +77,20 @@ func (s service) look(ctx context.Context, name string) (*bucket, error) {
 
 func (s service) findBucket(ctx context.Context, obj resource.Object) (string, error) {
 	found, err := s.look(ctx, obj.Inputs.Get("BucketName").Str())
+	return found.idFor(obj), err
+}
+
+// idFor returns the id under which the bucket is the object's, or "".
+func (b *bucket) idFor(obj resource.Object) string {
 	switch {
-	case found == nil:
-		return "", err
-	case plain.Marked(obj, found.tags):
-		return found.name, nil
-	case found.awaitsMarker(obj):
-		return found.datedID(), nil
+	case b == nil:
+		return ""
+	case plain.Marked(obj, b.tags):
+		return b.name
+	case b.awaitsMarker(obj):
+		return b.datedID()
 	}
-	return "", nil
+	return ""
 }
 
 func (s service) createBucket(ctx context.Context, obj resource.Object) (string, error) {
@@ -104,7 +109,12 @@ func (s service) createBucket(ctx context.Context, obj resource.Object) (string,
 
 	var id string
 	_, err = s.cloud.Soon(ctx, "it to become visible", func() (found bool, err error) {
-		id, err = s.findBucket(ctx, obj)
+		made, err := s.look(ctx, name)
+		if made != nil && !plain.Marked(obj, made.tags) && resource.Marker(made.tags[plain.MarkerKey]).Names(obj.Stack.Name) {
+			id = name // the name was free, so these tags are left over from the stack's last bucket of that name
+			return true, s.putTags(ctx, name, plain.Tags(obj))
+		}
+		id = made.idFor(obj)
 		return id != "", err
 	})
 	switch {
