@@ -43,7 +43,7 @@ func (s *scope) seesAltered(n *node, attribute string) bool {
 // follows reports whether the node waits for another, directly or not.
 func (n *node) follows(other *node, seen map[*node]bool) bool {
 	for at := range n.lineage {
-		for _, dependency := range at.after {
+		for _, dependency := range slices.Concat(at.after, at.implied) {
 			if !seen[dependency] {
 				if seen[dependency] = true; dependency.address.Holds(other.address) || dependency.follows(other, seen) {
 					return true

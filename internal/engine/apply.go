@@ -138,7 +138,7 @@ func (t *tree) update(ctx context.Context, n *node, driver resource.Driver) (val
 func (t *tree) settle(n *node, attributes value.Value) {
 	updated := n.record.Object
 	updated.Properties, updated.Inputs = n.step.properties, n.step.inputs
-	n.record.seen.Attributes = value.Taint(attributes, updated.Inputs, updated.Private)
+	n.record.seen.Attributes, n.record.seen.Lacking = value.Taint(attributes, updated.Inputs, updated.Private), nil
 	n.publish(updated.Object, n.record.seen.Attributes)
 	t.offerContent(n)
 	if updated.Reference = n.reference; n.typ.Schema().Remembers {

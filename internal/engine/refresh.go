@@ -147,6 +147,7 @@ func (rec *record) see(observation resource.Observation) {
 		Broken:     value.Redact(observation.Broken, rec.Inputs, rec.Private),
 		Leaving:    observation.Leaving,
 		Zone:       observation.Zone,
+		Lacking:    observation.Lacking,
 	}
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"anneal/internal/resource"
 	"anneal/internal/source"
@@ -98,17 +99,33 @@ func (t *tree) vetBequests(ctx context.Context, rec *record, found *findings) {
 	found.add(source.Errorf(pos, "the old %s cannot go: %v", rec.Address, err))
 }
 
-// vetRivals refuses a step that needs what a retained object will never give up.
+// vetRivals refuses a step that needs what an old object will never give up.
 func (t *tree) vetRivals(n *node, found *findings) {
 	for _, rival := range t.index.rivals(n) {
-		if !rival.retained || rival.releasable || !t.dooms(rival.record) {
+		if rival.releasable || !t.dooms(rival.record) {
 			continue
 		}
-		mistake := source.Errorf(n.decl.Pos, "%s needs what the old %s holds by its %s, but that one is retained", n.address, rival.Address, rival.claim.Property).
-			WithHint("run up with its deletion_policy Delete first, or give the new one another " + rival.claim.Property)
+		why, hint := "is retained", "run up with its deletion_policy Delete first, or give the new one another "+rival.claim.Property
+		if !rival.retained {
+			user := t.lastingUser(rival.record)
+			if user == nil {
+				continue
+			}
+			why, hint = "cannot go while "+string(user.Address)+" uses it", "give the new one another "+rival.claim.Property+", or none"
+		}
+		mistake := source.Errorf(n.decl.Pos, "%s needs what the old %s holds by its %s, but that one %s", n.address, rival.Address, rival.claim.Property, why).WithHint(hint)
 		if n.step.inputs.HasUnknown() && rival.record == n.step.old { // it may not be replaced after all
 			mistake.Severity = source.Warning
 		}
 		found.add(mistake)
 	}
+}
+
+// lastingUser returns an object that stays and keeps the record's from being deleted, or nil.
+func (t *tree) lastingUser(rec *record) *record {
+	users := t.index.users[rec]
+	if i := slices.IndexFunc(users, func(user *record) bool { return t.wanted[user] }); i >= 0 && !rec.gone && rec.typ.Schema().HeldByUsers {
+		return users[i]
+	}
+	return nil
 }

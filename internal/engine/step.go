@@ -112,7 +112,7 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 
 	st := step{keep: c.record, object: c.Object, before: storedInputs(n.typ.Schema(), c.Object, pinned)}
 	st.inputs = s.inputs(properties, pinned)
-	st.object.Unsettled = union(c.Unsettled, n.lapsed(c.Object))
+	st.object.Unsettled = union(c.Unsettled, c.record.seen.Lacking, n.lapsed(c.Object))
 	st.compare(n.typ.Schema(), properties)
 	switch {
 	case slices.ContainsFunc(st.diffs, func(d Diff) bool { return d.Replaces }):
@@ -124,6 +124,8 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 		st.action, st.reason = state.Create, "an earlier run began it"
 	case len(c.Unsettled) > 0:
 		st.reason = "an earlier run left it part-way"
+	case len(c.record.seen.Lacking) > 0:
+		st.reason = "a part of it was deleted outside anneal"
 	case len(st.object.Unsettled) > 0:
 		st.reason = "something that it names was made again"
 	}
@@ -186,6 +188,9 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 		}
 	}
 	object.Inputs = st.inputs
+	if object.ID == "" {
+		n.attributes = n.unbornAttributes()
+	}
 	n.publish(object, n.attributes)
 	t.offerContent(n)
 	t.noteClaims(n)
@@ -214,6 +219,21 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 		s.Report(source.Warnf(n.decl.Pos, "%s (%s) has failed in the cloud: %s", n.address, object.ID, st.keep.seen.Broken).
 			WithHint("anneal leaves it alone; repair it, or delete it to have it made again"))
 	}
+}
+
+// unbornAttributes are all unknown, but those that hold the id say whose it is.
+func (n *node) unbornAttributes() value.Value {
+	declared := n.typ.Schema().Attributes
+	if !slices.ContainsFunc(declared, func(a resource.Attribute) bool { return a.IsID }) {
+		return value.Unknown()
+	}
+	entries := make([]value.Entry, len(declared))
+	for i, attribute := range declared {
+		if entries[i] = (value.Entry{Key: attribute.Name, Value: value.Unknown()}); attribute.IsID {
+			entries[i].Value = value.UnknownID(string(n.address))
+		}
+	}
+	return value.Map(entries...)
 }
 
 // unbuildable says why the node's step cannot be taken, or gives "".

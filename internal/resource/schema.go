@@ -91,6 +91,10 @@ type Schema struct {
 	// this one may change. What waits for this one then sees the new values.
 	Alters func(inputs value.Value) (ids []value.Value, attributes []string)
 
+	// HeldByUsers is set if an object cannot be deleted while another names it. One whose
+	// users stay then cannot make way for a successor with the same claim.
+	HeldByUsers bool
+
 	// Unmarked is set if Find knows an object only by what it claims. It is then not
 	// looked for while another object of the stack has one of those claims.
 	Unmarked bool
@@ -178,6 +182,9 @@ type Attribute struct {
 
 	// OnDemand is set if the attribute is not stored but fetched for each use.
 	OnDemand bool
+
+	// IsID is set if the attribute is the object's id, so that a plan can tell which new object it names.
+	IsID bool
 }
 
 // Show is the attribute that holds an object's whole description. It is left

@@ -53,6 +53,7 @@ type Observation struct {
 	Broken     string      // why the object is in a state that only replacing it cures
 	Leaving    bool        // the cloud is deleting it
 	Zone       string      // where it stands, for a Placer
+	Lacking    []string    // properties of which some part was deleted outside anneal; an Update restores them
 }
 
 // Change is what an update has to bring about.

@@ -201,7 +201,9 @@ func TestOneTemplateWarnsOnceAndKeepsItsSecret(t *testing.T) {
 	w := newWorld(t)
 	text := strings.Replace(checkHead, "NodeKey: {", "NodeKey: {NoEcho: true, ", 1) + checkNetwork + checkGroups + fmt.Sprintf(checkNode, "Private", "!Ref A, !GetAtt B.GroupId")
 	all := stack{"all", []string{"-t", w.file("all.yaml", text), "-p", "Image=" + w.image(), "-p", "SubnetKey=" + otherKey}}
-	w.expectOne(w.warnings(all.plan()...)[:1], "line 20:", "Public is tagged "+otherKey)
+	planned := w.warnings(all.plan()...)
+	w.expectOne(planned[:1], "line 20:", "Public is tagged "+otherKey)
+	w.expectOne(planned[1:], "Node has the groups A and B")
 
 	for _, findings := range [][]finding{w.warnings(all.up()...), w.check("all")} {
 		w.equal("findings", len(findings), 2)

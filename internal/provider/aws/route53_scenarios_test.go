@@ -209,14 +209,8 @@ func TestDNSAsRoute53Answers(t *testing.T) {
 		t.Errorf("the change was asked after %d times, and was still pending", polls)
 	}
 	seen := must(w.engine.Catalog.Type("AWS::Route53::RecordSetGroup").(resource.Driver).Read(w.ctx, []resource.Object{w.object("Group").Object}))(w)
-	if group, found := seen[w.object("Group").ID]; !found || group.Broken != "" {
+	if group, found := seen[w.object("Group").ID]; !found || len(group.Lacking) > 0 {
 		t.Errorf("the records were read as %v", seen)
-	}
-	w.wire.Inject()
-	dnsChange(w, "DELETE", "z", "10.0.0.2")
-	seen = must(w.engine.Catalog.Type("AWS::Route53::RecordSetGroup").(resource.Driver).Read(w.ctx, []resource.Object{w.object("Group").Object}))(w)
-	if why := seen[w.object("Group").ID].Broken; !strings.Contains(why, "z.anneal.internal. A was deleted") {
-		t.Errorf("a missing record was read as %q", why)
 	}
 	w.down()
 }

@@ -18,8 +18,8 @@ func (s service) launchConfiguration() resource.Type {
 	l := listing[types.LaunchConfiguration]{"LaunchConfigurationName", s.listLaunchConfigurations, func(c types.LaunchConfiguration) *string { return c.LaunchConfigurationName }}
 	return plain.New(s.cloud, plain.Type[types.LaunchConfiguration]{
 		Schema: resource.Schema{
-			Name: "AWS::AutoScaling::LaunchConfiguration",
-			Doc:  "What a scaling group launches. Any change replaces it, so one that a group uses can change only if its name does or is left out.",
+			Name: "AWS::AutoScaling::LaunchConfiguration", HeldByUsers: true,
+			Doc: "What a scaling group launches. Any change replaces it, so one that a group uses can change only if its name does or is left out.",
 			Properties: slices.Concat(
 				plain.Required(plain.Text("ImageId", "InstanceType")),
 				plain.Text("LaunchConfigurationName", "IamInstanceProfile", "InstanceId", "KernelId", "KeyName", "PlacementTenancy", "RamDiskId", "SpotPrice", "UserData"),

@@ -25,7 +25,7 @@ func (s service) securityGroup() resource.Type {
 	l := listing[types.SecurityGroup]{s.listSecurityGroups, "group-id", func(g types.SecurityGroup) *string { return g.GroupId }}
 	return tagged(s, l, plain.Type[types.SecurityGroup]{
 		Schema: resource.Schema{
-			Name: "AWS::EC2::SecurityGroup",
+			Name: "AWS::EC2::SecurityGroup", HeldByUsers: true,
 			Doc: "A firewall. Ref gives its id if VpcId is set, and otherwise its name. Egress rules take the place of the default one, " +
 				"which does not come back. Rules that others add are left alone. To replace a group that is in use, change its GroupName too, if it has one.",
 			Properties: slices.Concat(
@@ -33,13 +33,17 @@ func (s service) securityGroup() resource.Type {
 				plain.Structs(inbound.property, inbound.fields()), plain.Structs(outbound.property, outbound.fields()),
 				plain.TagsProperty("Tags"),
 			),
-			Attributes: plain.Attributes("GroupId", "Id", "VpcId"),
+			Attributes: []resource.Attribute{{Name: "GroupId", IsID: true}, {Name: "Id", IsID: true}, {Name: "VpcId"}},
 			Validate:   validateGroup,
 			Reference: func(inputs, attributes value.Value) value.Value {
-				if isAbsent(inputs.Get("VpcId")) {
+				switch {
+				case !isAbsent(inputs.Get("VpcId")):
+					return attributes.Get("GroupId")
+				case attributes.Has("GroupName"):
 					return attributes.Get("GroupName")
+				default:
+					return value.Unknown()
 				}
-				return attributes.Get("GroupId")
 			},
 			Claims: func(inputs value.Value) []resource.Claim {
 				return claimOn("security group", "GroupName", api.Pick(inputs, "VpcId"), inputs.Get("GroupName"))

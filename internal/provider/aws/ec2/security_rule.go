@@ -1,6 +1,7 @@
 package ec2
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -49,7 +50,11 @@ func (s service) standaloneRule(d direction, group []resource.Property) plain.Ty
 			Validate: d.validate, Claims: d.claims,
 		},
 		Create: func(ctx context.Context, obj resource.Object) (string, error) {
-			return s.authorize(ctx, d, obj.Inputs, plain.Tags(obj))
+			id, err := s.authorize(ctx, d, obj.Inputs, plain.Tags(obj))
+			if api.Is(err, "InvalidPermission.Duplicate") {
+				return s.takeOverInline(ctx, d, obj, err)
+			}
+			return id, err
 		},
 		// A rule that a template moves into its group's own list passes to the group, under the same id.
 		Owns: func(obj resource.Object, rule types.SecurityGroupRule) bool {
@@ -63,6 +68,26 @@ func (s service) standaloneRule(d direction, group []resource.Property) plain.Ty
 			return s.revoke(ctx, e.Current)
 		},
 	}
+}
+
+// takeOverInline lets a standalone rule repeat one that its group in this stack lists, as CloudFormation does.
+func (s service) takeOverInline(ctx context.Context, d direction, obj resource.Object, duplicate error) (string, error) {
+	groupID, wanted := obj.Inputs.Get("GroupId").Str(), d.written(obj.Inputs)
+	rules, err := s.rulesOf(ctx, groupID, d, wanted)
+	marker := markerOfRule(rules[wanted])
+	if err != nil || !marker.Names(obj.Stack.Name) {
+		return "", duplicate
+	}
+	if groups, err := s.listSecurityGroups(ctx, filter("group-id", groupID), filter("tag:"+plain.MarkerKey, string(marker))); len(groups) == 0 {
+		return "", cmp.Or(err, duplicate)
+	}
+	id := aws.ToString(rules[wanted].SecurityGroupRuleId)
+	if description := obj.Inputs.Get("Description").Str(); description != "" {
+		if err := s.describeRule(ctx, rules[wanted], description); err != nil {
+			return "", err
+		}
+	}
+	return id, s.setTags(ctx, id, plain.Tags(obj))
 }
 
 func (d direction) claims(inputs value.Value) []resource.Claim {

@@ -26,8 +26,8 @@ var healthCheckProperties = []string{
 func (s service) targetGroup() resource.Type {
 	return tagged(s, plain.Type[types.TargetGroup]{
 		Schema: resource.Schema{
-			Name: "AWS::ElasticLoadBalancingV2::TargetGroup",
-			Doc:  "The targets that a load balancer forwards to. An update leaves alone those that something else registered.",
+			Name: "AWS::ElasticLoadBalancingV2::TargetGroup", HeldByUsers: true,
+			Doc: "The targets that a load balancer forwards to. An update leaves alone those that something else registered.",
 			Properties: slices.Concat(
 				plain.Text("Name", "Protocol", "ProtocolVersion", "VpcId", "IpAddressType", "HealthCheckProtocol", "HealthCheckPort", "HealthCheckPath"),
 				plain.Default("instance", plain.OneOf("TargetType", "instance", "ip", "lambda", "alb")),

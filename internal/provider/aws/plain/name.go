@@ -23,6 +23,9 @@ func (n Name) fill(obj resource.Object) resource.Object {
 		return obj
 	}
 	name := unsafeInName.ReplaceAllString(obj.Name, "-")
+	if rest, reserved := strings.CutPrefix(name, "internal-"); reserved { // no load balancer's may start so
+		name = "internal" + rest
+	}
 	if len(name) > n.Longest {
 		token := name[strings.LastIndex(name, "-"):] // it is what makes the name unique
 		name = strings.TrimRight(name[:n.Longest-len(token)], "-") + token

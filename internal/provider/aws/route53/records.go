@@ -256,17 +256,16 @@ func (d *records) Read(ctx context.Context, objs []resource.Object) (map[string]
 	seen := map[string]resource.Observation{}
 	for i, obj := range objs {
 		if ours := holdings[i].among(present[zoneOf(obj)]); len(ours) > 0 {
-			seen[obj.ID] = resource.Observation{Attributes: value.Map(), Broken: holdings[i].lack(ours)}
+			seen[obj.ID] = resource.Observation{Attributes: value.Map(), Lacking: holdings[i].lacking(ours)}
 		}
 	}
 	return seen, nil
 }
 
-// lack says which record has gone missing, unless an unfinished update may account for it.
-func (h holding) lack(ours []record) string {
-	i := slices.IndexFunc(h.settled, func(r record) bool { return !hasPlace(ours, placeOf(r)) })
-	if i < 0 || len(h.attempted) > 0 {
-		return ""
+// lacking names the property of a group that has lost some of its records, unless an unfinished update may account for that.
+func (h holding) lacking(ours []record) []string {
+	if len(h.attempted) > 0 || !slices.ContainsFunc(h.settled, func(r record) bool { return !hasPlace(ours, placeOf(r)) }) {
+		return nil
 	}
-	return fmt.Sprintf("its record %s was deleted outside anneal", placeOf(h.settled[i]))
+	return []string{"RecordSets"}
 }
