@@ -156,7 +156,7 @@ func (c *coercion) fields(fields []Property, v value.Value, path []string) value
 
 // undeclared returns the entry if the type takes it all the same.
 func (c *coercion) undeclared(fields []Property, entry value.Entry, path []string) []value.Entry {
-	at, hint := append(path, entry.Key), source.Suggest(entry.Key, names(fields))
+	at, hint := append(slices.Clip(path), entry.Key), source.Suggest(entry.Key, names(fields))
 	switch {
 	case c.open && len(path) == 0:
 		return []value.Entry{entry}

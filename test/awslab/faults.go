@@ -109,7 +109,7 @@ func (i *Injected) Linger(refusals int64) Fault {
 }
 
 // ownName matches what makes a path differ from one attempt to the next.
-var ownName = regexp.MustCompile(`[a-z2-7]{12,}|[A-Z0-9]{12,}|[0-9a-f-]{32,36}`)
+var ownName = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z2-7]{12,}|[A-Z0-9]{12,}`)
 
 // Kind names a call alike in every run, whatever the ids and generated names in its path.
 func (c Call) Kind() string { return ownName.ReplaceAllString(c.String(), "") }

@@ -46,9 +46,10 @@ type stage struct {
 
 var scenarios []scenario
 
-func register(more ...scenario) bool {
+// register returns a value only so that a declaration can call it.
+func register(more ...scenario) any {
 	scenarios = append(scenarios, more...)
-	return true
+	return scenarios
 }
 
 // anyImage is an image that both moto and AWS have.

@@ -176,7 +176,7 @@ func TestThePartitionFollowsTheRegion(t *testing.T) {
 
 func TestMistakesFoundEvenInABranchNotTaken(t *testing.T) {
 	for expression, want := range map[string]string{
-		`!Ref Nmae`:                  `Ref: there is no parameter or resource "Nmae"…did you mean "Name"?`,
+		`!Ref Naem`:                  `Ref: there is no parameter or resource "Naem"…did you mean "Name"?`,
 		`!Ref AWS::Regoin`:           `Ref: there is no…did you mean "AWS::Region"?`,
 		`!Ref Old.Arn`:               `Ref: there is no…use Fn::GetAtt`,
 		`!Ref [Name]`:                `Ref: the name must be written out`,
