@@ -81,7 +81,7 @@ func TestParameterMistakes(t *testing.T) {
 		`Default: a`:                            `t:2:3: error: parameter P has no Type`,
 		`Type: string`:                          `t:2:13: error: there is no parameter type "string"…"String"`,
 		`Type: AWS::EC2::Vpc::Id`:               `t:2:13: error: there is no parameter type…"AWS::EC2::VPC::Id"`,
-		`Type: String, Defalut: a`:              `t:2:21: error: unknown key "Defualt" in parameter P…"Default"`,
+		`Type: String, Defalut: a`:              `t:2:21: error: unknown key "Defalut" in parameter P…"Default"`,
 		`Type: String, Default: [a]`:            `t:2:30: error: Default must be a string, not a list`,
 		`Type: String, NoEcho: maybe`:           `t:2:29: error: NoEcho must be true or false`,
 		`Type: String, MinValue: 1`:             `t:2:21: error: MinValue applies only to numbers`,
