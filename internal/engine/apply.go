@@ -122,7 +122,7 @@ func (t *tree) update(ctx context.Context, n *node, driver resource.Driver) (val
 		rec.Private = object.Private
 	}
 	rec.Fault, rec.Unsettled = "", union(rec.Unsettled, n.step.changed)
-	rec.DependsOn = union(rec.DependsOn, n.dependencies())
+	rec.DependsOn, rec.OnDelete = union(rec.DependsOn, n.dependencies()), n.sparing(rec.OnDelete)
 	t.journal.Save(&rec.Object)
 	if err := t.journal.Commit(ctx); err != nil {
 		return value.Null, err

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"anneal/internal/source"
 	"anneal/internal/state"
@@ -46,10 +45,25 @@ func (s *scope) Import(name value.Value) (value.Value, error) {
 			Message: fmt.Sprintf("the export %s has no value until a run of %s completes", name, exporter.Name),
 			Hint:    "run `anneal up " + exporter.Name + "` first",
 		}
+	case !slices.Contains(t.stack.Imports, name.Str()) && t.importsFromUs(exporter, map[*state.Stack]bool{}):
+		return unknown, &template.Mistake{
+			Message: fmt.Sprintf("%s comes from %s, which imports from this stack, so neither could ever be deleted", name, exporter.Name),
+			Hint:    "move what both need into a third stack",
+		}
 	case !t.applying:
 		t.imports = append(t.imports, name.Str())
 	}
 	return exporter.Exports.Get(name.Str()), nil
+}
+
+func (t *tree) importsFromUs(other *state.Stack, seen map[*state.Stack]bool) bool {
+	if other == nil || seen[other] {
+		return false
+	}
+	seen[other] = true
+	return slices.ContainsFunc(other.Imports, func(name string) bool {
+		return t.stack.Exports.Has(name) || t.importsFromUs(t.neighbours.Exporter(name), seen)
+	})
 }
 
 // evalExports returns what the stack exports, at every depth.
@@ -87,46 +101,6 @@ func (s *scope) addExport(exports map[string]export, name value.Value, e export)
 	default:
 		exports[name.Str()] = e
 	}
-}
-
-// checkLinks holds the plan against the other stacks: an export is one stack's alone,
-// and while it is imported it can neither change nor go.
-func (t *tree) checkLinks() (found source.Diagnostics) {
-	for name, e := range t.exports {
-		if other := t.neighbours.Exporter(name); other != nil {
-			found = append(found, source.Errorf(e.pos, "the stack %s exports %q already", other.Name, name).WithHint("give this export another name"))
-		}
-	}
-	for name, before := range t.stack.Exports.All() {
-		importers := strings.Join(t.neighbours.Importers(name), ", ")
-		switch after, stays := t.exports[name]; {
-		case importers == "" || stays && value.Equal(before, after.value):
-		case !stays:
-			found = append(found, source.Errorf(source.Pos{}, "the export %q cannot go while it is imported by %s", name, importers).
-				WithHint("take the import out, or run down on "+importers+", first"))
-		case t.mends():
-			found = append(found, source.Warnf(after.pos, "the export %q may change; run up on %s afterwards", name, importers))
-		default:
-			found = append(found, source.Errorf(after.pos, "the export %q would change from %s to %s, but it is imported by %s", name, before.SecretIf(after.value.HasSecret()), after.value, importers).
-				WithHint("export the new value under another name, and move "+importers+" over to it"))
-		}
-	}
-	fed := t.neighbours.Names(func(other *state.Stack) bool { return slices.Contains(other.FedBy, t.stack.Name) })
-	if t.stack.Action == state.Delete && len(fed) > 0 {
-		found = append(found, source.Warnf(source.Pos{}, "the outputs of %s feed the parameters of %s", t.stack.Name, strings.Join(fed, ", ")).
-			WithHint("what was built from them may break, or hold this delete up; run down there first"))
-	}
-	return found
-}
-
-// mends reports whether the run only undoes a failure, or catches up with what has
-// happened outside anneal. To refuse that would wedge the stack.
-func (t *tree) mends() bool {
-	if t.undoing || t.revision != nil || t.stack.Revision != t.stack.GoodRevision {
-		return t.undoing
-	}
-	remakes := slices.ContainsFunc(t.nodes, func(n *node) bool { return n.step.old != nil && n.step.old.gone })
-	return remakes || t.resumed || len(t.plan.Changes) == 0
 }
 
 // linksDuring returns the stack's links for the time of its run, when no stack may

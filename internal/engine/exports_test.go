@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"anneal/internal/engine"
@@ -132,4 +133,48 @@ func TestRetainExceptOnCreateLetsARollbackDelete(t *testing.T) {
 `), "no colour")
 		w.expectThings("kept")
 	})
+}
+
+func TestAVanishedExportIsMendedEvenAfterAFailedUpdate(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.must(w.upNamed("base", exporter("base", "")))
+		w.must(w.upNamed("user", importer))
+		w.expectError(w.upNamed("base", exporter("base", ", colour: invalid")), "no colour")
+		delete(w.things, w.only("base").id)
+		w.must(w.upNamed("base", exporter("base", "")))
+	})
+}
+
+func TestAnUpdateInPlaceThatMayMoveAnExportOnlyWarns(t *testing.T) {
+	inWorld(t, func(w *world) {
+		coloured := func(colour string) string {
+			return strings.Replace(exporter("base", ", colour: "+colour), "!Ref It", "!GetAtt It.colour", 1)
+		}
+		w.must(w.upNamed("base", coloured("red")))
+		w.must(w.upNamed("user", importer))
+		w.must(w.upNamed("base", coloured("blue")))
+		w.expectError(errors.New(w.plan.Warnings.Error()), "may change; run up on user afterwards")
+	})
+}
+
+func TestStacksCannotImportFromEachOther(t *testing.T) {
+	inWorld(t, func(w *world) {
+		w.must(w.upNamed("base", exporter("base", "")))
+		w.must(w.upNamed("user", importer+"Outputs:\n  Id: {Value: !Ref It, Export: {Name: back}}\n"))
+		w.expectError(w.upNamed("base", exporter("base", ", colour: !ImportValue back")), "which imports from this stack")
+	})
+}
+
+func TestRetainHoldsEvenIfTheRunThatAddedItFailed(t *testing.T) {
+	for name, more := range map[string]string{"before its turn": "DependsOn: First, Properties: {label: data}", "in its turn": "Properties: {label: data, colour: invalid}"} {
+		t.Run(name, func(t *testing.T) {
+			inWorld(t, func(w *world) {
+				w.must(w.upNamed("s", "Resources:\n  First: {Type: Test::Thing, Properties: {label: first}}\n  Data: {Type: Test::Thing, Properties: {label: data}}\n"))
+				w.expectError(w.upNamed("s", "Resources:\n  First: {Type: Test::Thing, Properties: {label: first, colour: invalid}}\n"+
+					"  Data: {Type: Test::Thing, DeletionPolicy: Retain, "+more+"}\n"), "no colour")
+				w.must(w.engine.Down(w.ctx, w.named("s", "")))
+				w.expectThings("data")
+			})
+		})
+	}
 }

@@ -32,7 +32,7 @@ func (s *scope) checkPolicy() {
 		s.Report(source.Errorf(n.decl.Pos, "%s cannot have an external_id, since an id alone does not find one", n.typeName).
 			WithHint("pass what you need of it as a parameter"))
 	case n.facade.OnDelete == template.Snapshot && !copies:
-		s.Report(source.Errorf(n.decl.Pos, "%s cannot have the deletion_policy Snapshot", n.typeName).WithHint("use Retain to keep it"))
+		s.Report(source.Errorf(n.decl.Pos, "%s cannot have the deletion policy Snapshot", n.typeName).WithHint("use Retain to keep it"))
 	case n.onReplace == template.Snapshot && !copies:
 		s.Report(source.Errorf(n.decl.Pos, "%s cannot have a Snapshot taken when it is replaced", n.typeName).WithHint("use Retain to keep it"))
 	}

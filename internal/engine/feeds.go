@@ -67,13 +67,13 @@ func (f feeding) feedOne(parameter, written string) {
 	fail := func(hint, format string, args ...any) {
 		f.complain(source.Errorf(source.Pos{}, "-p %s: %s", parameter, fmt.Sprintf(format, args...)).WithHint(hint))
 	}
-	if last, ok := f.before[parameter]; ok && !hasOutputs(feeder) {
+	if last, ok := f.before[parameter]; ok && last.Feed == written && !hasOutputs(feeder) {
 		f.keepLast(parameter, last)
 		return
 	}
 	if feeder == nil {
 		stack, _, _ := strings.Cut(path, ".")
-		fail(strings.TrimPrefix(source.Suggest(stack, f.neighbours.Names(hasOutputs))+"; "+literalAt, "; "), "it names no other stack of this project and region")
+		fail(strings.TrimPrefix(source.Suggest(stack, f.neighbours.Names(hasOutputs))+"; "+literalAt, "; "), "it names no output of another stack in this region")
 		return
 	}
 	if !f.usable(feeder) {
@@ -88,11 +88,11 @@ func (f feeding) feedOne(parameter, written string) {
 	case v.IsNull():
 		fail("`anneal show "+feeder.Name+"` may say why", "the output %s is null", path)
 	case index == "":
-		f.fed[parameter] = newFed(feeder, v)
+		f.fed[parameter] = newFed(feeder, written, v)
 	case err != nil || n >= len(items):
 		fail("items count from 0", "the output %s has %d item(s), so there is no [%s]", path, len(items), index)
 	default:
-		f.fed[parameter] = newFed(feeder, items[n])
+		f.fed[parameter] = newFed(feeder, written, items[n])
 	}
 }
 
@@ -127,7 +127,7 @@ func (f feeding) feedFrom(name string) {
 			}
 		}
 	case feeder == nil:
-		f.complain(source.Errorf(source.Pos{}, "--from: there is no other stack %q in this project and region", name).
+		f.complain(source.Errorf(source.Pos{}, "--from: there is no other stack %q in this region", name).
 			WithHint(source.Suggest(name, f.neighbours.Names(hasOutputs))))
 	case f.usable(feeder):
 		for _, p := range open {
@@ -141,7 +141,7 @@ func (f feeding) offer(p *template.Parameter, feeder *state.Stack) {
 	switch first, taken := f.fed[p.Name]; {
 	case v.IsNull():
 	case !taken:
-		f.fed[p.Name] = newFed(feeder, v)
+		f.fed[p.Name] = newFed(feeder, "", v)
 	case !value.Equal(fedValue(first), v):
 		f.complain(source.Errorf(p.Pos, "parameter %q could come from %s or from %s, whose outputs differ", p.Name, first.Stack, feeder.Name).
 			WithHint(fmt.Sprintf("choose with -p %s=@%s.%s", p.Name, feeder.Name, p.Name)))
@@ -169,9 +169,9 @@ func (f feeding) usable(feeder *state.Stack) bool {
 	return hasOutputs(feeder)
 }
 
-func newFed(feeder *state.Stack, v value.Value) template.Fed {
+func newFed(feeder *state.Stack, feed string, v value.Value) template.Fed {
 	text, _ := v.Reveal().MarshalJSON() // it never fails
-	return template.Fed{Stack: feeder.Name, Value: text, Secret: v.HasSecret()}
+	return template.Fed{Stack: feeder.Name, Feed: feed, Value: text, Secret: v.HasSecret()}
 }
 
 func fedValue(fed template.Fed) value.Value {

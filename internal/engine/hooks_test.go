@@ -87,7 +87,7 @@ func TestCopyOfAnObjectThatStayedIsNotReliedOn(t *testing.T) {
 
 func TestSnapshotIsRefusedWhereThereIsNothingToCopy(t *testing.T) {
 	inWorld(t, func(w *world) {
-		w.upFails(resources("a: {type: Test::Thing, deletion_policy: Snapshot, properties: {label: a}}"), "stack.yaml:3", "cannot have the deletion_policy Snapshot")
+		w.upFails(resources("a: {type: Test::Thing, deletion_policy: Snapshot, properties: {label: a}}"), "stack.yaml:3", "cannot have the deletion policy Snapshot")
 		w.expectWrites()
 	})
 }

@@ -32,3 +32,11 @@ func lasting(private value.Value) value.Value {
 	}
 	return value.Null.With(resource.Remembered, private.Get(resource.Remembered))
 }
+
+// leftBehindBy returns the rows that remember has split off from a record. What depended on it may have used any.
+func (t *tree) leftBehindBy(rec *record) []*record {
+	if rec == nil || rec.Form != state.Plain || !rec.typ.Schema().Remembers {
+		return nil
+	}
+	return t.ledger.collect(rec.Address, func(other *record) bool { return other != rec && other.Marker == rec.Marker })
+}

@@ -59,6 +59,11 @@ func (t *tree) removeAll(ctx context.Context, records []*record) error {
 			case tasks[dependency] != nil:
 				tasks[dependency].After(task, dag.Guessed)
 			}
+			for _, old := range t.leftBehindBy(t.ledger.withKey(key)) {
+				if tasks[old] != nil {
+					tasks[old].After(task, dag.Guessed)
+				}
+			}
 		}
 	}
 	graph.Untangle() // the required edges follow the tree, so they hold no cycle

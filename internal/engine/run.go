@@ -111,7 +111,7 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 		}
 		t.plan.Redefined = r.revision != nil
 	}
-	if t.plan.Warnings = append(t.plan.Warnings, t.checkLinks()...).Sorted(); t.plan.Warnings.HasErrors() {
+	if t.plan.Warnings = append(t.plan.Warnings, t.checkNeighbours()...).Sorted(); t.plan.Warnings.HasErrors() {
 		return nil, t.plan.Warnings
 	}
 	if unwinding {
@@ -202,6 +202,7 @@ func (r *run) apply(ctx context.Context, t *tree) (err error) {
 	if err := r.recordFindings(ctx); err != nil {
 		return err
 	}
+	t.pledgePolicies()
 	var heldBefore []resource.Address
 	for {
 		t.applying = true

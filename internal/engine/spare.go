@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
+	"anneal/internal/template"
 )
 
 // Two things come before a delete, to spare data: a snapshot if the policy asks
@@ -31,9 +33,30 @@ func (r *run) snapshot(ctx context.Context, rec *record) error {
 	object := rec.Object.Object
 	object.Marker = rec.CopyMarker
 	if err := snapshotter.Snapshot(ctx, object); err != nil {
-		return fmt.Errorf("it was not deleted, as its snapshot failed (to do without one, run up with another deletion_policy): %w", err)
+		return fmt.Errorf("it was not deleted, as its snapshot failed (to do without one, run up with another deletion policy): %w", err)
 	}
 	return nil
+}
+
+// pledgePolicies stores at once each policy that newly spares an object. The run may
+// fail before that object's turn, and a down after that has only the rows to go by.
+func (t *tree) pledgePolicies() {
+	for _, n := range t.nodes {
+		if rec := cmp.Or(n.step.keep, n.step.old); rec != nil && !n.conditional() {
+			pledged := rec.Object
+			if pledged.OnDelete = n.sparing(rec.OnDelete); pledged.OnDelete != rec.OnDelete {
+				t.journal.Save(&pledged)
+			}
+		}
+	}
+}
+
+// sparing returns the policy to store until the node's step is done: its own, unless that would spare less.
+func (n *node) sparing(stored template.Policy) template.Policy {
+	if stored == template.Delete && !n.isExternal() {
+		return n.facade.OnDelete
+	}
+	return stored
 }
 
 // noteClaims records that the node's object needs what it claims.
@@ -105,7 +128,10 @@ func (t *tree) vetRivals(n *node, found *findings) {
 		if rival.releasable || !t.dooms(rival.record) {
 			continue
 		}
-		why, hint := "is retained", "run up with its deletion_policy Delete first, or give the new one another "+rival.claim.Property
+		why, hint := "is retained", "run up with the policy Delete for it first, or give the new one another "+rival.claim.Property
+		if n.onReplace != "" && rival.Address == n.address {
+			hint = "have it deleted when it is replaced, or give the new one another " + rival.claim.Property
+		}
 		if !rival.retained {
 			user := t.lastingUser(rival.record)
 			if user == nil {

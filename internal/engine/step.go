@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/google/uuid"
+
 	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
@@ -260,5 +262,8 @@ func (n *node) publish(object resource.Object, attributes value.Value) {
 		n.reference = value.UnknownID(string(n.address))
 	default:
 		n.reference = value.String(object.ID)
+		if uuid.Validate(object.ID) != nil { // it may be a name that was given in secret
+			n.reference = value.Taint(n.reference, object.Inputs)
+		}
 	}
 }

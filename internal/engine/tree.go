@@ -37,6 +37,7 @@ type tree struct {
 	fresh    map[name]*node   // nodes that will make an object of this name
 	pending  []pendingName
 	reported map[*node]bool // the outputs read their attributes
+	outputs  value.Value
 	exports  map[string]export
 	imports  []string
 }
@@ -107,7 +108,7 @@ func (r *run) expand(ctx context.Context) *tree {
 	s.runChecks()
 	t.visitAll(ctx, t.root)
 	s.reported = t.reported
-	s.outputs()
+	t.outputs = s.outputs()
 	t.exports = t.evalExports(ctx, &t.diagnostics)
 	t.resolvePending()
 	if !t.diagnostics.HasErrors() {

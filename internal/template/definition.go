@@ -28,6 +28,7 @@ type Definition struct {
 // Fed is a parameter's value that came from another stack.
 type Fed struct {
 	Stack  string          `json:"stack"`
+	Feed   string          `json:"feed,omitempty"` // as in Feeds; "" if it came by From
 	Value  json.RawMessage `json:"value"`
 	Secret bool            `json:"secret,omitempty"`
 }

@@ -185,3 +185,25 @@ func (w *world) makeBucket(name string, objects map[string]string) {
 		must(storage.DeleteBucket(w.ctx, &s3.DeleteBucketInput{Bucket: &name}))(w)
 	})
 }
+
+func TestANewFunctionIsSentAnUpdate(t *testing.T) {
+	w := newWorld(t)
+	w.up(w.handled())
+	renamed := stack{"custom", []string{"-t", w.file("renamed.yaml", strings.Replace(handled, "      Timeout: 10", "      Timeout: 10\n      FunctionName: renamed", 1))}}
+	w.equal("requests", w.asked(func() { w.up(renamed) }), []string{"Update one 1>1"})
+	w.refuses("the response bucket no-such-bucket does not exist", append(renamed.up(), "-p", "Size=2", "--response-bucket", "no-such-bucket")...)
+	w.downAll()
+}
+
+func TestOldObjectsOfCustomResourcesGoInOrder(t *testing.T) {
+	w := newWorld(t)
+	text := strings.Replace(handled, "  Note:", `  Upper:
+    Type: Custom::Thing
+    Properties: {ServiceToken: !GetAtt Function.Arn, Name: !Sub "on-${Thing}", Size: 1, Mode: answer}
+  Note:`, 1)
+	s := stack{"custom", []string{"-t", w.file("two.yaml", text)}}
+	w.up(s)
+	w.equal("requests", w.asked(func() { w.succeeds(append(s.up(), "-p", "Name=two")...) }),
+		[]string{"Update one 1>1", "Update on-one 1>1", "Delete on-one >1", "Delete one >1"})
+	w.downAll()
+}

@@ -79,3 +79,19 @@ func TestAnotherRegionsCredentialsLeaveAStackAlone(t *testing.T) {
 	w.refuses("the one of that name is in AWS account "+w.ID, "down", "here", "--yes", "--region", "eu-north-1")
 	w.downAll()
 }
+
+func TestASecretNameStaysSecretThroughRef(t *testing.T) {
+	w := newWorld(t)
+	s := stack{"aws-secret", []string{"-t", w.file("secret.yaml", `
+Parameters:
+  Name: {Type: String, NoEcho: true}
+Resources:
+  Group: {Type: AWS::Logs::LogGroup, Properties: {LogGroupName: !Ref Name}}
+  Note: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: !Ref Group}}
+Outputs:
+  Name: {Value: !Ref Group}
+`)}}
+	said := w.succeeds(append(s.up(), "-p", "Name=hunter2")...).stdout + w.succeeds(append(s.plan(), "-p", "Name=other")...).stdout
+	w.equal("it shows in "+said, strings.Contains(said, "hunter2"), false)
+	w.downAll()
+}

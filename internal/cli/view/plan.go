@@ -159,7 +159,7 @@ func (o outline) remarks(change engine.Change) (remarks []string) {
 	}
 	remark(change.Reason != "", change.Reason)
 	remark(change.Retained, "the object stays in the cloud, as it is retained or external")
-	remark(change.Snapshot, "its data is copied before it is deleted, as its deletion_policy is Snapshot")
+	remark(change.Snapshot, "its data is copied before it is deleted, as its policy is Snapshot")
 	remark(change.DeleteFirst && change.Action == state.Replace, "the old object is deleted first")
 	remark(change.DeleteFirst && change.Action == state.Delete, "it is deleted first, as a new object needs its place")
 	remark(change.Temporary && o.Containers[change.Address.Parent()].Group, "temporary: it serves during the rolling update and is then deleted")

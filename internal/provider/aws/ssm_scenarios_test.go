@@ -72,7 +72,9 @@ func TestSSMSettings(t *testing.T) {
 	for _, p := range [][3]string{{"text", "String", "old"}, {"text", "String", "a,b"}, {"list", "StringList", "a,b"}, {"secret", "SecureString", "hush"}} {
 		must(c.PutParameter(w.ctx, &ssm.PutParameterInput{Name: new("/anneal/" + p[0]), Type: types.ParameterType(p[1]), Value: &p[2], Overwrite: new(true)}))(w)
 	}
-	defer func() { must(c.DeleteParameters(w.ctx, &ssm.DeleteParametersInput{Names: []string{"/anneal/text", "/anneal/list", "/anneal/secret"}}))(w) }()
+	defer func() {
+		must(c.DeleteParameters(w.ctx, &ssm.DeleteParametersInput{Names: []string{"/anneal/text", "/anneal/list", "/anneal/secret"}}))(w)
+	}()
 
 	for name, want := range map[string]string{"text": "a,b", "text:1": "old", "list": "a|b", "secret": "hush"} {
 		got := must(setting(w.ctx, "/anneal/"+name))(w)

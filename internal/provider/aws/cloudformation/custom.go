@@ -40,7 +40,8 @@ var customSchema = resource.Schema{
 	Doc:  "Whatever a Lambda function makes. It takes any other properties, and its attributes are the Data of the function's answer.",
 	Open: true, Remembers: true, AnyAttribute: true, Dependent: true,
 	Properties: []resource.Property{
-		{Name: "ServiceToken", Doc: "The function's ARN.", Type: resource.String, Required: true, Check: isFunction},
+		// To make a second and delete the first would undo a handler that works on one fixed thing.
+		{Name: "ServiceToken", Doc: "The function's ARN.", Type: resource.String, Required: true, OnChange: resource.Update, Check: isFunction},
 		{
 			Name: "ServiceTimeout", Doc: "Seconds to wait for an answer. A handler that answers after it has returned needs this.",
 			Type: resource.Integer, OnChange: resource.Update, Check: resource.Between(1, 3600),
@@ -61,6 +62,17 @@ func isFunction(token value.Value) error {
 }
 
 func (*custom) Schema() *resource.Schema { return &customSchema }
+
+// Vet implements resource.Vetter.
+func (c *custom) Vet(ctx context.Context, _ value.Value) ([]resource.Problem, error) {
+	if missing, err := c.box.lacksBucket(ctx); !missing {
+		return nil, err
+	}
+	return []resource.Problem{{
+		Message: fmt.Sprintf("the response bucket %s does not exist", c.cloud.ResponseBucket),
+		Hint:    "correct --response-bucket or ANNEAL_RESPONSE_BUCKET, or leave both out to have anneal make one",
+	}}, nil
+}
 
 // Create sends nothing. The request goes in Finish, which can tell whether it was sent before.
 func (*custom) Create(_ context.Context, obj resource.Object) (string, error) { return obj.Name, nil }

@@ -50,6 +50,15 @@ func (m *mailbox) bucket(r request) *string {
 func answerKey(r request) *string { return new(folder(r.Stack) + r.id) }
 func noteKey(r request) *string   { return new(folder(r.Stack) + r.id + ".due") }
 
+// lacksBucket reports whether the user has named a bucket that does not exist.
+func (m *mailbox) lacksBucket(ctx context.Context) (bool, error) {
+	if m.cloud.ResponseBucket == "" {
+		return false, nil
+	}
+	_, err := m.client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &m.cloud.ResponseBucket, Prefix: new("anneal/"), MaxKeys: new(int32(1))})
+	return api.IsNotFound(err), api.IgnoringNotFound(err)
+}
+
 // expect makes ready for an answer, and returns the URL to put it at.
 func (m *mailbox) expect(ctx context.Context, r request, due time.Time) (string, error) {
 	err := m.prepare(ctx, r)

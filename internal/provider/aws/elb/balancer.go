@@ -43,7 +43,7 @@ func (s service) balancer() resource.Type {
 			Claims: addressClaims,
 			After:  orderings,
 		},
-		Name:   plain.Name{Property: "Name", Longest: longestName},
+		Name:   plain.Name{Property: "Name", Longest: longestName, Reserved: []string{"internal-"}},
 		Create: s.createBalancer,
 		Occupant: func(ctx context.Context, obj resource.Object) (string, error) {
 			out, err := s.DescribeLoadBalancers(ctx, &elbv2.DescribeLoadBalancersInput{Names: []string{obj.Inputs.Get("Name").Str()}})

@@ -2,6 +2,7 @@ package plain
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"anneal/internal/resource"
@@ -12,7 +13,8 @@ import (
 type Name struct {
 	Property string
 	Longest  int
-	Lower    bool // it may have no capitals
+	Lower    bool     // it may have no capitals
+	Reserved []string // what it may not start with, in lower case
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9]+`)
@@ -23,8 +25,8 @@ func (n Name) fill(obj resource.Object) resource.Object {
 		return obj
 	}
 	name := unsafeInName.ReplaceAllString(obj.Name, "-")
-	if rest, reserved := strings.CutPrefix(name, "internal-"); reserved { // no load balancer's may start so
-		name = "internal" + rest
+	if slices.ContainsFunc(n.Reserved, func(prefix string) bool { return strings.HasPrefix(strings.ToLower(name), prefix) }) {
+		name = "stack-" + name
 	}
 	if len(name) > n.Longest {
 		token := name[strings.LastIndex(name, "-"):] // it is what makes the name unique

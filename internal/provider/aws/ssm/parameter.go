@@ -45,7 +45,7 @@ func (s service) parameter() resource.Type {
 				return p.OnChange
 			},
 		},
-		Name: plain.Name{Property: "Name", Longest: 128},
+		Name: plain.Name{Property: "Name", Longest: 128, Reserved: []string{"aws", "ssm"}},
 		Create: func(ctx context.Context, obj resource.Object) (string, error) {
 			request := &ssm.PutParameterInput{Name: api.Text(obj.Inputs.Get("Name")), Tags: plain.TagList[types.Tag](plain.Tags(obj))}
 			return *request.Name, api.Err(api.Send(ctx, s.PutParameter, request, api.Pick(obj.Inputs, content...)))
