@@ -35,8 +35,18 @@ func lasting(private value.Value) value.Value {
 
 // leftBehindBy returns the rows that remember has split off from a record. What depended on it may have used any.
 func (t *tree) leftBehindBy(rec *record) []*record {
-	if rec == nil || rec.Form != state.Plain || !rec.typ.Schema().Remembers {
+	if rec == nil || !rec.remembers() {
 		return nil
 	}
 	return t.ledger.collect(rec.Address, func(other *record) bool { return other != rec && other.Marker == rec.Marker })
+}
+
+func (rec *record) remembers() bool { return rec.Form == state.Plain && rec.typ.Schema().Remembers }
+
+// livesOn reports whether the object that stays at a record's address has turned out to be the same one.
+func (r *run) livesOn(rec *record) bool {
+	if !rec.remembers() || rec.Phase != state.Ready {
+		return false
+	}
+	return len(r.ledger.collect(rec.Address, func(other *record) bool { return other.fate == kept && value.Equal(other.Reference, rec.Reference) })) > 0
 }

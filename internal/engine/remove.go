@@ -92,7 +92,7 @@ func (r *run) remove(ctx context.Context, rec *record) error {
 		event.Message = ReplacedObject
 	}
 	return r.perform(ctx, event, []value.Value{rec.Inputs, rec.Private}, func(ctx context.Context) (string, error) {
-		if driver, inCloud := rec.typ.(resource.Driver); inCloud && !rec.retained && rec.OnDelete != template.External {
+		if driver, inCloud := rec.typ.(resource.Driver); inCloud && !rec.retained && rec.OnDelete != template.External && !r.livesOn(rec) {
 			if err := r.delete(ctx, rec, driver); err != nil {
 				return rec.ID, r.noteFault(ctx, rec, err)
 			}
@@ -144,7 +144,9 @@ func (t *tree) obstacles(n *node, mayGo func(*record) bool) inTheWay {
 	var found inTheWay
 	evictable := func(rec *record) bool { return !rec.retained && mayGo(rec) }
 	// An object that never worked goes first too, or each failed run would leave one more.
-	if old := n.step.old; old != nil && (old.gone || n.step.object.Phase == state.Creating) && evictable(old) {
+	// So does one whose delete has begun, if the new one may turn out to be the same thing.
+	phase := n.step.object.Phase
+	if old := n.step.old; old != nil && (old.gone || phase == state.Creating || phase == state.Deleting && old.remembers()) && evictable(old) {
 		found.evicted = append(found.evicted, old)
 	}
 	for _, rival := range t.index.rivals(n) {

@@ -207,3 +207,12 @@ func TestOldObjectsOfCustomResourcesGoInOrder(t *testing.T) {
 		[]string{"Update one 1>1", "Update on-one 1>1", "Delete on-one >1", "Delete one >1"})
 	w.downAll()
 }
+
+func TestDeleteThatHadBegunGoesBeforeANewCreate(t *testing.T) {
+	w := newWorld(t)
+	s := w.handled()
+	w.up(s)
+	w.killAt(write{"s3 PUT /anneal-answers-", 1}, false, s.down())
+	w.equal("requests", w.asked(func() { w.up(s) }), []string{"Delete one >1", "Create  >1"})
+	w.downAll()
+}
