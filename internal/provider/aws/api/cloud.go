@@ -19,6 +19,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 )
@@ -56,6 +57,8 @@ type Options struct {
 func Connect(ctx context.Context, options Options) (*Cloud, error) {
 	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithRegion(options.Region), config.WithSharedConfigProfile(options.Profile), config.WithAppID("anneal"),
+		// The SDK asks for 15 minutes, and the URL that a custom resource answers at dies with the session that signed it.
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) { o.Duration = cmp.Or(o.Duration, time.Hour) }),
 		config.WithLogger(logging.Nop{}), config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(replyTimeout)))
 	if err != nil {
 		return nil, fmt.Errorf("read the AWS configuration: %w", err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/aws/smithy-go"
@@ -43,6 +44,10 @@ func (c *Cloud) carryOut(ctx context.Context, service, operation string, send fu
 		if err == nil {
 			return nil
 		}
+		if _, theirs := errors.AsType[*smithy.OperationError](err); theirs {
+			// Nothing was sent. Were the cause kept, a login service's "not found" would pass for the object's.
+			return errors.New("renew the AWS login: " + err.Error())
+		}
 		var h *hindrance
 		if e := refusal(err); e != nil {
 			err, h = e, hindranceIn(e, operation)
@@ -54,7 +59,7 @@ func (c *Cloud) carryOut(ctx context.Context, service, operation string, send fu
 				return h.final(err)
 			}
 			resource.Waiting(ctx, fmt.Sprintf("%s (%s)", h.awaiting, cmp.Or(refusal(err).Message, refusal(err).Code)))
-		case !isHiccup(err):
+		case !isHiccup(err, operation):
 			return err
 		case !IsRead(operation) && !neverSent(err):
 			return fmt.Errorf("%w: %w", resource.ErrOutcomeUnknown, err)
@@ -99,9 +104,13 @@ func (c *Cloud) inTurn(ctx context.Context, service, operation string, send func
 }
 
 // isHiccup reports whether the failure lies in the network or the service, and not in the request.
-func isHiccup(err error) bool {
+func isHiccup(err error, operation string) bool {
 	if e := refusal(err); e != nil {
-		return e.Status >= http.StatusInternalServerError && e.Status != http.StatusNotImplemented || e.Status == http.StatusRequestTimeout
+		if operation == "Invoke" && e.Status == http.StatusBadGateway && strings.HasSuffix(e.Code, "Exception") {
+			return false // Lambda names what kept the function from starting: its key, its network or its code
+		}
+		return e.Status >= http.StatusInternalServerError && e.Status != http.StatusNotImplemented ||
+			e.Status == http.StatusRequestTimeout || e.Code == "RequestTimeout"
 	}
 	_, unanswered := errors.AsType[*smithyhttp.RequestSendError](err)
 	_, garbled := errors.AsType[*smithy.DeserializationError](err)
