@@ -35,7 +35,11 @@ func (d *Driver[T]) Prepare(ctx context.Context, obj resource.Object) (value.Val
 
 // Create implements resource.Driver.
 func (d *Driver[T]) Create(ctx context.Context, obj resource.Object) (string, error) {
-	return d.declared.Create(ctx, d.declared.Name.fill(obj))
+	id, err := d.declared.Create(ctx, d.declared.Name.fill(obj))
+	if err == nil {
+		d.made.Store(id, time.Now())
+	}
+	return id, err
 }
 
 // Find implements resource.Driver.

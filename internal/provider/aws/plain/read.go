@@ -28,15 +28,18 @@ func (d *Driver[T]) Read(ctx context.Context, objs []resource.Object) (map[strin
 			if listed && d.stands(obj, current) {
 				seen[obj.ID] = d.observation(obj, current)
 			}
-			return listed || !d.mayBeUnseen(obj, asked)
+			return listed && d.owns(obj, current) || !d.mayBeUnseen(obj, asked)
 		})
 		return len(objs) == 0, err
 	})
 	return seen, err
 }
 
-// mayBeUnseen reports whether the object was too new for a read to be sure of.
+// mayBeUnseen reports whether the object, or its marker, was too new for a read to be sure of.
 func (d *Driver[T]) mayBeUnseen(obj resource.Object, asked time.Time) bool {
+	if made, ok := d.made.Load(obj.ID); ok && asked.Sub(made.(time.Time)) < d.cloud.Lag {
+		return true
+	}
 	return asked.Sub(obj.CreatedAt).Abs() < d.cloud.Lag
 }
 
@@ -65,7 +68,11 @@ func (d *Driver[T]) state(current T) (Phase, string) {
 // stands reports whether what is listed under an object's id is that object, and not yet gone.
 func (d *Driver[T]) stands(obj resource.Object, current T) bool {
 	phase, _ := d.state(current)
-	return phase != Gone && (d.declared.Owns == nil || d.declared.Owns(d.declared.Name.fill(obj), current))
+	return phase != Gone && d.owns(obj, current)
+}
+
+func (d *Driver[T]) owns(obj resource.Object, current T) bool {
+	return d.declared.Owns == nil || d.declared.Owns(d.declared.Name.fill(obj), current)
 }
 
 func (d *Driver[T]) observation(obj resource.Object, current T) resource.Observation {
@@ -87,7 +94,7 @@ func (d *Driver[T]) Look(ctx context.Context, obj resource.Object) (current T, e
 		var listed bool
 		current, listed, err = d.watcher.see(ctx, obj)
 		exists = listed && d.stands(obj, current)
-		return listed || !d.mayBeUnseen(obj, asked), err
+		return listed && d.owns(obj, current) || !d.mayBeUnseen(obj, asked), err
 	})
 	return current, exists, err
 }

@@ -6,6 +6,7 @@ package plain
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"anneal/internal/provider/aws/api"
 	"anneal/internal/resource"
@@ -131,6 +132,7 @@ type Driver[T any] struct {
 	declared Type[T]
 	cloud    *api.Cloud
 	watcher  watcher[T]
+	made     sync.Map // by id: when Create returned, which can be minutes after the intent was stored
 }
 
 // New returns the driver of a declared type.
