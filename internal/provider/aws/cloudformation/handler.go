@@ -71,11 +71,11 @@ func (a *answer) attributes(r request) value.Value {
 // invocation has succeeded, and none can still be running.
 func (c *custom) ask(ctx context.Context, r request) (*answer, error) {
 	for invocation := 1; ; invocation++ {
-		earlier, _, err := c.pending(ctx, r)
+		earlier, asked, err := c.pending(ctx, r)
 		if err != nil || earlier != nil && (earlier.failure() == nil || invocation > 1) {
 			return earlier, err
 		}
-		reply, err := c.invoke(ctx, r)
+		reply, err := c.invoke(ctx, r, asked)
 		again := errors.Is(err, resource.ErrOutcomeUnknown)
 		if crash, ok := errors.AsType[handlerError](err); ok && deniedAccess.MatchString(crash.Error()) && invocation < mostInvocations {
 			start := time.Now()
@@ -106,7 +106,7 @@ func (c *custom) awaitAnswer(ctx context.Context, r request, due time.Time, what
 	return reply, err
 }
 
-func (c *custom) invoke(ctx context.Context, r request) (*answer, error) {
+func (c *custom) invoke(ctx context.Context, r request, askedBefore bool) (*answer, error) {
 	token, allowed := r.Inputs.Get("ServiceToken").Str(), time.Duration(r.Inputs.Get("ServiceTimeout").Int())*time.Second
 	runsFor, err := c.timeoutOf(ctx, token)
 	if err != nil {
@@ -126,6 +126,8 @@ func (c *custom) invoke(ctx context.Context, r request) (*answer, error) {
 	}
 	var reply *answer
 	switch {
+	case err != nil && !askedBefore: // the handler has never run, so a delete has nothing to ask of it
+		return nil, errors.Join(err, c.box.discard(ctx, r))
 	case err != nil:
 	case out.FunctionError != nil:
 		if reply, err = c.box.answer(ctx, r); reply == nil && err == nil {

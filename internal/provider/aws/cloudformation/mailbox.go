@@ -120,7 +120,11 @@ func (m *mailbox) setDue(ctx context.Context, r request, due time.Time) error {
 
 // due returns when an answer can no longer come, or the zero time if none was asked for.
 func (m *mailbox) due(ctx context.Context, r request) (time.Time, error) {
-	note, err := m.client.GetObject(ctx, &s3.GetObjectInput{Bucket: m.bucket(r), Key: noteKey(r)})
+	get := &s3.GetObjectInput{Bucket: m.bucket(r), Key: noteKey(r)}
+	if m.cloud.ResponseBucket == "" { // between runs its name is free, and another account could put answers there
+		get.ExpectedBucketOwner = &m.cloud.Account
+	}
+	note, err := m.client.GetObject(ctx, get)
 	if err != nil {
 		return time.Time{}, api.IgnoringNotFound(err)
 	}
