@@ -64,5 +64,8 @@ func (s *scope) reread(n *node) (value.Value, error) {
 	if err != nil {
 		return value.Unknown(), fmt.Errorf("read %s again: %w", n.address, redact(err, object.Inputs))
 	}
+	if _, exists := seen[object.ID]; !exists {
+		return value.Unknown(), fmt.Errorf("%s has vanished from the cloud; run up again to make another", n.address)
+	}
 	return value.Taint(seen[object.ID].Attributes, object.Inputs), nil
 }

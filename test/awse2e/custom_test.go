@@ -216,3 +216,14 @@ func TestDeleteThatHadBegunGoesBeforeANewCreate(t *testing.T) {
 	w.equal("requests", w.asked(func() { w.up(s) }), []string{"Delete one >1", "Create  >1"})
 	w.downAll()
 }
+
+func TestObjectThatAnUpdateReturnsToIsNotDeleted(t *testing.T) {
+	w := newWorld(t)
+	w.up(w.handled())
+	failing := strings.Replace(handled, "${Thing.Twice}", "${Thing.Missing}", 1)
+	w.fails("no attribute", "up", "custom", "--yes", "-p", "Name=two", "-t", w.file("failing.yaml", failing))
+	requests := w.asked(func() { w.up(w.handled("Size=3")) })
+	w.equal("requests", slices.ContainsFunc(requests, func(r string) bool { return strings.HasPrefix(r, "Delete one") }), false)
+	w.equal("what depends on it", w.setting("/custom/note"), "one 6")
+	w.downAll()
+}

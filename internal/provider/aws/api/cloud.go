@@ -58,7 +58,10 @@ func Connect(ctx context.Context, options Options) (*Cloud, error) {
 	cfg, err := config.LoadDefaultConfig(ctx,
 		config.WithRegion(options.Region), config.WithSharedConfigProfile(options.Profile), config.WithAppID("anneal"),
 		// The SDK asks for 15 minutes, and the URL that a custom resource answers at dies with the session that signed it.
-		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) { o.Duration = cmp.Or(o.Duration, time.Hour) }),
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
+			o.Duration, o.Client = cmp.Or(o.Duration, time.Hour), atEndpoint(o.Client)
+		}),
+		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) { o.Client = atEndpoint(o.Client) }),
 		config.WithLogger(logging.Nop{}), config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(replyTimeout)))
 	if err != nil {
 		return nil, fmt.Errorf("read the AWS configuration: %w", err)
@@ -89,6 +92,16 @@ func Connect(ctx context.Context, options Options) (*Cloud, error) {
 	}
 	cloud.Account, cloud.Partition, cloud.Identity = aws.ToString(caller.Account), identity.Partition, identity.String()
 	return cloud, nil
+}
+
+// atEndpoint points a client for assuming roles at AWS_ENDPOINT_URL, which the SDK reads only after it has made one.
+func atEndpoint[Client any](client Client) Client {
+	made, isSTS := any(client).(*sts.Client)
+	env, _ := config.NewEnvConfig() // the SDK has accepted it already
+	if !isSTS || made.Options().BaseEndpoint != nil || env.BaseEndpoint == "" || aws.ToBool(env.IgnoreConfiguredEndpoints) {
+		return client
+	}
+	return any(sts.New(made.Options(), func(o *sts.Options) { o.BaseEndpoint = &env.BaseEndpoint })).(Client)
 }
 
 // ARN names something of this account and region: ARN("ec2", "vpc/vpc-1").

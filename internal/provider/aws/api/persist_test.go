@@ -59,7 +59,6 @@ func connect(t *testing.T, replies ...http.HandlerFunc) (*Cloud, *script) {
 	t.Setenv("AWS_CONFIG_FILE", config)
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", os.DevNull)
 	t.Setenv("AWS_ENDPOINT_URL", server.URL)
-	t.Setenv("AWS_ENDPOINT_URL_STS", server.URL)  // the SDK assumes a role before it has read the variable above
 	t.Setenv("HTTPS_PROXY", "http://127.0.0.1:1") // so that a request for AWS itself gets nowhere
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	cloud, err := Connect(t.Context(), Options{Region: "us-east-1", Lag: 100 * time.Millisecond})
