@@ -109,6 +109,13 @@ func (a *Account) inventory(t *testing.T) (entries []string) {
 		t.Fatal(err)
 	}
 	implicit = append(implicit, Dig(primaries, "NetworkInterfaces.NetworkInterfaceId")...)
+	groups, err := ec2.NewFromConfig(a.Config).DescribeSecurityGroups(context.WithoutCancel(t.Context()), &ec2.DescribeSecurityGroupsInput{
+		Filters: by("group-name", "default_elb_*"), // for classic balancers that name none
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	implicit = append(implicit, Dig(groups, "SecurityGroups.GroupId")...)
 	for _, l := range listings(a.Config) {
 		reply, err := l.call(context.WithoutCancel(t.Context()))
 		if err != nil {
