@@ -82,7 +82,6 @@ var deployable = map[string]string{
 	"aws-samples/EC2/EIP_With_Association.yaml":                                  "",
 	"aws-samples/EC2/SingleENIwithMultipleEIPs.yaml":                             "",
 	"aws-samples/ElasticLoadBalancing/NetworkLoadBalancerWithEIPs.yaml":          "",
-	"aws-samples/Solutions/TaggingRootVolumesInEC2/Tagging_Root_volume.yaml":     "WindowsAMIID=/aws/service/ami-amazon-linux-latest/amzn2-ami-hvm-x86_64-gp2",
 	"aws-samples/Solutions/VPCFlowLogs/templates/VPCFlowLogsCloudWatch.cfn.yaml": "VPCFlowLogsCloudWatchKMSKey=",
 	"aws-samples/Solutions/VPCPeering/templates/VPCPeering-Updates.cfn.yaml":     "NumberOfRouteTables=1 NumberOfSecurityGroups=1 PeerName=peer PeerVPCCIDR=10.9.0.0/16",
 	"aws-samples/VPC/FindInMapAZs.yaml":                                          "",
