@@ -86,3 +86,24 @@ type Member interface {
 	Reference() value.Value
 	Attribute(path []value.Value) (value.Value, error)
 }
+
+// AskMember returns an attribute of a member, or with no path a reference to it.
+func AskMember(member Member, path []value.Value) (value.Value, error) {
+	if len(path) == 0 {
+		return member.Reference(), nil
+	}
+	return member.Attribute(path)
+}
+
+// ByMember asks every member, and returns a map by their names.
+func ByMember(members []Member, path []value.Value) (value.Value, error) {
+	entries := make([]value.Entry, len(members))
+	for i, member := range members {
+		v, err := AskMember(member, path)
+		if err != nil {
+			return value.Null, err
+		}
+		entries[i] = value.Entry{Key: member.Name(), Value: v}
+	}
+	return value.Map(entries...), nil
+}

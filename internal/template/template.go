@@ -159,17 +159,6 @@ type Scope interface {
 	Report(source.Diagnostic)
 }
 
-// Fact is a kind of question that a provider answers about a subject, which is a string.
-type Fact string
-
-// The facts.
-const (
-	Zones      Fact = "zones"      // of a region, or for "" the current one: a list of names
-	Setting    Fact = "setting"    // in the cloud's parameter store, as NAME or NAME:VERSION: a string, or for a list a list; secret if stored so
-	IDs        Fact = "ids"        // of all objects of a Lookup's kind: a list
-	Properties Fact = "properties" // of the object with an id: a map, as the language's rules see it
-)
-
 // Stack identifies a top or nested stack. Each field is a string or unknown.
 type Stack struct {
 	ID, Name, Project, Region value.Value

@@ -139,7 +139,7 @@ func (autoScalingGroup) Attribute(path []value.Value, members []resource.Member,
 	case (name == "outputs" || name == "outputs_list") && len(path) == 1:
 		return value.Null, fmt.Errorf("%q must be followed by the name of a member's attribute", name)
 	case name == "outputs":
-		return byName(members, path[1:])
+		return resource.ByMember(members, path[1:])
 	case name == "outputs_list":
 		return inOrder(members, path[1:])
 	case strings.HasPrefix(name, "resource."):

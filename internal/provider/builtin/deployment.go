@@ -129,7 +129,7 @@ func (g *deploymentGroup) Attribute(path []value.Value, members []resource.Membe
 		return allAttributes(g, members)
 	}
 	name := value.String(cmp.Or(memberAttributes[path[0].Str()], value.Text(path[0])))
-	named, err := byName(members, []value.Value{name})
+	named, err := resource.ByMember(members, []value.Value{name})
 	return named.Select(path[1:]...), err
 }
 

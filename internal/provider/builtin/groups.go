@@ -92,35 +92,15 @@ func existingNames(roster resource.Roster) []string {
 	return names
 }
 
-// byName returns an attribute of each member, or with no path a reference to it.
-func byName(members []resource.Member, path []value.Value) (value.Value, error) {
-	entries := make([]value.Entry, len(members))
-	for i, member := range members {
-		v, err := askMember(member, path)
-		if err != nil {
-			return value.Null, err
-		}
-		entries[i] = value.Entry{Key: member.Name(), Value: v}
-	}
-	return value.Map(entries...), nil
-}
-
-// inOrder is byName as a list.
+// inOrder is ByMember as a list.
 func inOrder(members []resource.Member, path []value.Value) (value.Value, error) {
-	named, err := byName(members, path)
+	named, err := resource.ByMember(members, path)
 	return value.List(named.Items()...), err
-}
-
-func askMember(member resource.Member, path []value.Value) (value.Value, error) {
-	if len(path) == 0 {
-		return member.Reference(), nil
-	}
-	return member.Attribute(path)
 }
 
 // references answers refs and refs_map.
 func references(members []resource.Member) value.Value {
-	named, _ := byName(members, nil) // references never fail
+	named, _ := resource.ByMember(members, nil) // references never fail
 	return value.Null.With("refs", value.List(named.Items()...)).With("refs_map", named)
 }
 
@@ -132,7 +112,7 @@ func numberedAttribute(path []value.Value, members []resource.Member) (value.Val
 	case name == "attributes" && len(path) == 1:
 		return value.Null, errors.New(`"attributes" must be followed by the name of a member's attribute`)
 	case name == "attributes":
-		return byName(members, path[1:])
+		return resource.ByMember(members, path[1:])
 	case strings.HasPrefix(name, "resource."):
 		return oneMember(members, path, func(which string, place int) bool { return members[place].Name() == which })
 	default:
@@ -148,7 +128,7 @@ func oneMember(members []resource.Member, path []value.Value, is func(which stri
 	}
 	for place, member := range members {
 		if is(which, place) {
-			return askMember(member, path)
+			return resource.AskMember(member, path)
 		}
 	}
 	return value.Null, fmt.Errorf("%w as %q", resource.ErrNoSuchMember, which)
