@@ -66,3 +66,11 @@ func (c *Catalog) Type(name string) Type {
 
 // Names returns every name and alias, sorted.
 func (c *Catalog) Names() []string { return slices.Sorted(maps.Keys(c.types)) }
+
+// Listing is the FactReader of a fact whose answer is a list of structs.
+func Listing[T any](list func(ctx context.Context, subject string) ([]T, error)) FactReader {
+	return func(ctx context.Context, subject string) (value.Value, error) {
+		items, err := list(ctx, subject)
+		return value.List(value.Encode(items).Items()...), err
+	}
+}

@@ -65,7 +65,7 @@ func (c *Cloud) ProjectName() string { return c.session.ProjectName }
 // Region returns the region that was given, or else the catalog's only one.
 func (c *Cloud) Region() string { return c.session.Region }
 
-// Register adds the types and lookups to a catalog. With a nil cloud, only the
+// Register adds the types, lookups and facts to a catalog. With a nil cloud, only the
 // schemas and the kinds of lookup may be used.
 func Register(catalog *resource.Catalog, cloud *Cloud) {
 	var session *api.Session

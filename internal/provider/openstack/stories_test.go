@@ -16,6 +16,8 @@ import (
 
 // stories are what happens between objects. Like the scenarios, they run on both clouds.
 var stories = map[string]func(*world){
+	"facts of machines":                   machineFacts,
+	"facts of networks":                   networkFacts,
 	"lookups":                             lookups,
 	"strangers' attachments are kept":     strangersAttachments,
 	"strangers' rules are kept":           strangersRules,

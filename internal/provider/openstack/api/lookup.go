@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -33,6 +34,20 @@ func (c Collection) LookupOwnFirst(ctx context.Context, nameOrID string) (string
 		matches = own
 	}
 	return c.only(nameOrID, matches)
+}
+
+// Named returns all that the project can see with a name or id, which may be nothing.
+func (c Collection) Named(ctx context.Context, nameOrID string) ([]value.Value, error) {
+	if nameOrID == "" { // the name of all that have none
+		return nil, nil
+	}
+	matches, err := c.named(ctx, nameOrID)
+	if errors.Is(err, resource.ErrNoSuchName) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return matches, nil
 }
 
 // named returns at least one match. It tries the cheap requests first.

@@ -6,6 +6,7 @@
 package glance
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -17,14 +18,18 @@ import (
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
+	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
-// Register adds the type and the lookup to a catalog.
+// Register adds the type, the lookup and the fact to a catalog.
 func Register(catalog *resource.Catalog, session *api.Session) {
 	images := api.Collection{Session: session, Service: api.Glance, Noun: "image", Path: "images", Many: "images"}
 	catalog.Add(newWebImage(images))
 	catalog.Lookups["glance.image"] = images.Lookup
+	catalog.Facts[template.Images] = resource.Listing(func(ctx context.Context, nameOrID string) ([]template.Image, error) {
+		return bootable(ctx, images, nameOrID)
+	})
 }
 
 func text(name, doc string) resource.Property {

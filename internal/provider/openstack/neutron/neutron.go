@@ -57,13 +57,14 @@ func NewClient(session *api.Session) *Client {
 	return c
 }
 
-// Register adds the types and lookups to a catalog.
+// Register adds the types, lookups and facts to a catalog.
 func Register(catalog *resource.Catalog, session *api.Session) {
 	c := NewClient(session)
 	catalog.Add(c.network(), c.providerNet(), c.subnet(), c.subnetPool(), c.Port(), c.trunk(), c.securityGroup(), c.securityGroupRule())
 	catalog.Add(c.router(), routerInterface{c, c.needing(routing)}, routerGateway{c, c.needing(routing)}, c.extraRoute(), c.extraRouteSet())
 	catalog.Add(c.floatingIP(), association{c, c.needing(routing)}, c.portForward(), c.rbacPolicy(), c.qosPolicy())
 	catalog.Add(c.qosRules()...)
+	c.registerFacts(catalog)
 	catalog.Quotas[api.Neutron.Name] = plain.QuotaReader(c.quotas)
 	maps.Copy(catalog.Lookups, map[string]resource.Lookup{
 		"neutron.network":        c.Networks.Lookup,

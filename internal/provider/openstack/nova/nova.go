@@ -32,7 +32,7 @@ const (
 	withTerminationUpdates = "2.85"
 )
 
-// Register adds the types and lookups to a catalog that has Neutron's.
+// Register adds the types, lookups and facts to a catalog that has Neutron's.
 func Register(catalog *resource.Catalog, session *api.Session) {
 	servers := api.Collection{Session: session, Service: api.Nova, Noun: "server", Path: "servers", One: "server", Many: "servers", Detailed: true}
 	keys := api.Collection{Session: session, Service: api.Nova, Noun: "key pair", Path: "os-keypairs", One: "keypair", Many: "keypairs", IDField: "name"}
@@ -51,6 +51,7 @@ func Register(catalog *resource.Catalog, session *api.Session) {
 		serverGroup{Needs: needs(serverGroupFeatures...), groups: groups},
 		association{Needs: needs(plain.Feature{Need: api.Need{Service: api.Nova}}, routing), server: machine,
 			onPort: catalog.Type("OS::Neutron::FloatingIPAssociation").(portAssociation)})
+	machine.registerFacts(catalog)
 	catalog.Quotas[api.Nova.Name] = plain.QuotaReader(func(ctx context.Context) (map[string]resource.Quota, error) {
 		return readQuotas(ctx, servers, keys, groups)
 	})
