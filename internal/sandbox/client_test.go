@@ -49,13 +49,19 @@ func credentials(user, password, project string) string {
 		"scope": {"project": {"name": %q, "domain": {"id": "default"}}}}}`, user, password, project)
 }
 
-// as logs in, and remembers the account's fixtures.
-func (c *client) as(account string) *client {
+func (c *client) logIn(account string) *client {
 	c.t.Helper()
 	other := &client{c.t, c.cloud, http.Header{}, map[string]string{"nowhere": nowhere}}
 	login := other.want(201, "POST", sandbox.IdentityPath+"/auth/tokens", credentials(account, sandbox.Password, account))
 	other.header.Set("X-Auth-Token", login.header.Get("X-Subject-Token"))
 	other.ids["project"] = login.at("token.project.id")
+	return other
+}
+
+// as logs in, and remembers the account's fixtures.
+func (c *client) as(account string) *client {
+	c.t.Helper()
+	other := c.logIn(account)
 	other.remember("ext", neutron+"/networks?name=ext-net", "networks.0.id")
 	other.remember("home", neutron+"/networks?name="+account+"-net", "networks.0.id")
 	other.remember("private", neutron+"/subnets?name=private-subnet", "subnets.0.id")

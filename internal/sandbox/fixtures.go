@@ -18,7 +18,7 @@ type account struct {
 }
 
 var (
-	// operator owns what the cloud provides, and cannot log in.
+	// operator owns what the cloud provides. It can do only what adminRoutes allows.
 	operator = newAccount("admin", "", nil)
 
 	accounts = []*account{
@@ -29,6 +29,8 @@ var (
 			"loadbalancer": 1, "volume": 2, "gigabytes": 10,
 		}),
 	}
+
+	users = append([]*account{operator}, accounts...)
 
 	images = []object{newImage("Ubuntu 16.04 LTS"), newImage("cirros")}
 

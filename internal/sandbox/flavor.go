@@ -1,11 +1,19 @@
 package sandbox
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
 
 const maxMetadataItems = 128
+
+// allFlavors sorts by id, as Nova does.
+func allFlavors(r *request) []object {
+	all := slices.Concat(flavors, r.all(addedFlavors))
+	slices.SortFunc(all, func(a, b object) int { return strings.Compare(a.id(), b.id()) })
+	return all
+}
 
 func listFlavors(detailed bool) handler {
 	return func(r *request) (reply, error) {
@@ -21,7 +29,7 @@ func listFlavors(detailed bool) handler {
 			return reply{}, notSimulated("sorting")
 		}
 		largeEnough := func(f object) bool { return f.number("ram") >= least["ram"] && f.number("disk") >= least["disk"] }
-		return r.novaList("flavors", flavors, largeEnough, func(flavor object) object {
+		return r.novaList("flavors", allFlavors(r), largeEnough, func(flavor object) object {
 			if detailed {
 				return showFlavor(r, flavor)
 			}
@@ -32,7 +40,7 @@ func listFlavors(detailed bool) handler {
 
 func withFlavor(h func(r *request, flavor object) (reply, error)) handler {
 	return func(r *request) (reply, error) {
-		flavor := lookup(flavors, "id", r.http.PathValue("id"))
+		flavor := lookup(allFlavors(r), "id", r.http.PathValue("id"))
 		if flavor == nil {
 			return reply{}, notFound("Flavor %s could not be found.", r.http.PathValue("id"))
 		}
@@ -64,9 +72,9 @@ func showFlavor(r *request, flavor object) object {
 }
 
 // flavorByRef reads a flavorRef, which is an id or a URL that ends in one.
-func flavorByRef(ref string) (object, error) {
+func flavorByRef(r *request, ref string) (object, error) {
 	id := ref[strings.LastIndex(ref, "/")+1:]
-	if flavor := lookup(flavors, "id", id); flavor != nil {
+	if flavor := lookup(allFlavors(r), "id", id); flavor != nil {
 		return flavor, nil
 	}
 	return nil, badRequest("Flavor %s could not be found.", id)
@@ -78,7 +86,7 @@ func footprint(flavor object) map[string]int {
 }
 
 func computeUsage(r *request) map[string]int {
-	used := map[string]int{}
+	used := map[string]int{"server_groups": r.count(serverGroups, "project_id", r.account.projectID)}
 	for _, server := range r.where(servers, "project_id", r.account.projectID) {
 		for name, amount := range footprint(server.child("flavor")) {
 			used[name] += amount
@@ -118,7 +126,7 @@ func getLimits(r *request) (reply, error) {
 		"maxTotalInstances": quota("instances"), "totalInstancesUsed": used["instances"],
 		"maxTotalCores": quota("cores"), "totalCoresUsed": used["cores"],
 		"maxTotalRAMSize": quota("ram"), "totalRAMUsed": used["ram"],
-		"maxServerGroups": -1, "maxServerGroupMembers": -1, "totalServerGroupsUsed": 0,
+		"maxServerGroups": -1, "maxServerGroupMembers": -1, "totalServerGroupsUsed": used["server_groups"],
 		"maxTotalKeypairs": -1, "maxServerMeta": maxMetadataItems,
 	}}})
 }

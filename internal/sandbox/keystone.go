@@ -60,7 +60,7 @@ func logIn(r *request) (reply, error) {
 			return reply{}, badRequest("Invalid input for field auth: a user or project needs an id, or a name and a domain.")
 		}
 	}
-	for _, a := range accounts {
+	for _, a := range users {
 		if refersTo(user, a.userID, a.name) && user["password"] == Password && refersTo(project, a.projectID, a.name) {
 			return reply{http.StatusCreated, describeToken(r, a, r.now.Unix())}, nil
 		}
@@ -103,7 +103,7 @@ func issuedAt(token string) int64 {
 // tokenHolder returns nil for a token that is unknown or has expired.
 func (r *request) tokenHolder(presented string) *account {
 	issued := issuedAt(presented)
-	for _, a := range accounts {
+	for _, a := range users {
 		if presented == token(a, issued) && r.now.Before(time.Unix(issued, 0).Add(tokenLifetime)) {
 			return a
 		}
@@ -115,6 +115,10 @@ func describeToken(r *request, a *account, issued int64) object {
 	r.header.Set("X-Subject-Token", token(a, issued))
 	domain := object{"id": domainID, "name": Domain}
 	start := time.Unix(issued, 0).UTC()
+	roles := []string{"member", "reader", "load-balancer_member"}
+	if a == operator {
+		roles = append(roles, "admin")
+	}
 	return object{"token": object{
 		"methods":    []string{"password"},
 		"user":       object{"id": a.userID, "name": a.name, "domain": domain, "password_expires_at": nil},
@@ -123,7 +127,7 @@ func describeToken(r *request, a *account, issued int64) object {
 		"audit_ids":  []string{r.newID()},
 		"issued_at":  start.Format(keystoneTime),
 		"expires_at": start.Add(tokenLifetime).Format(keystoneTime),
-		"roles": each([]string{"member", "reader", "load-balancer_member"}, func(role string) object {
+		"roles": each(roles, func(role string) object {
 			return object{"id": keystoneID("role " + role), "name": role}
 		}),
 		"catalog": catalog(r, a),

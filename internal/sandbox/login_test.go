@@ -48,7 +48,7 @@ func TestLoginNeedsTheRightPasswordAndProject(t *testing.T) {
 	for _, body := range []string{
 		credentials("demo", "wrong", "demo"),
 		credentials("demo", sandbox.Password, "small"),
-		credentials("admin", sandbox.Password, "admin"),
+		credentials("nobody", sandbox.Password, "nobody"),
 	} {
 		c.want(401, "POST", sandbox.IdentityPath+"/auth/tokens", body).has("error.title", "Unauthorized")
 	}

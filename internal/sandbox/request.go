@@ -15,6 +15,7 @@ type request struct {
 	delay       time.Duration
 	newID       func() string
 	account     *account
+	inMemory    bool // the cloud is kept in no file
 
 	// These are unset while seeding and settling.
 	service      *service

@@ -106,7 +106,7 @@ func (c *Cloud) transact(work func(*request) error) error {
 	// Whatever a failure or a panic leaves uncommitted must not reach the next request.
 	defer c.store.rollback(0)
 
-	r := &request{store: c.store, collections: c.collections, now: time.Now().UTC(), delay: c.delay, newID: uuid.NewString}
+	r := &request{store: c.store, collections: c.collections, now: time.Now().UTC(), delay: c.delay, newID: uuid.NewString, inMemory: c.journal == nil}
 	if c.store.size() == 0 {
 		if err := seed(r); err != nil {
 			return err
@@ -133,6 +133,9 @@ func (c *Cloud) handle(s *service, method, path string, h handler) {
 		if r.account = r.tokenHolder(r.http.Header.Get("X-Auth-Token")); r.account == nil {
 			r.header.Set("WWW-Authenticate", fmt.Sprintf("Keystone uri=%q", r.origin()+IdentityPath))
 			return reply{}, errUnauthorized
+		}
+		if r.account == operator && !adminRoutes.MatchString(r.http.Pattern) {
+			return reply{}, notSimulated("this request by an administrator")
 		}
 		if s.admit != nil {
 			if err := s.admit(r); err != nil {

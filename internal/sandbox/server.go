@@ -81,10 +81,7 @@ func exactlyOne(value any) (any, error) {
 
 func createServer(r *request) (reply, error) {
 	for _, key := range r.body.keys() {
-		switch {
-		case strings.HasSuffix(key, ":scheduler_hints") && len(r.body.child(key)) > 0:
-			return reply{}, notSimulated("scheduler hints")
-		case key != "server" && !strings.HasSuffix(key, ":scheduler_hints") && !r.service.dropsUnknown:
+		if key != "server" && !strings.HasSuffix(key, ":scheduler_hints") && !r.service.dropsUnknown {
 			return reply{}, novaMisfit(misfit{problem: unknownField, parent: "body", field: key})
 		}
 	}
@@ -94,6 +91,10 @@ func createServer(r *request) (reply, error) {
 	}
 	given = serverFields.initial().with(given)
 	flavor, err := checkBoot(r, given)
+	if err != nil {
+		return reply{}, err
+	}
+	serverGroup, err := hintedGroup(r)
 	if err != nil {
 		return reply{}, err
 	}
@@ -108,13 +109,12 @@ func createServer(r *request) (reply, error) {
 	if err := checkComputeQuota(r, nil, flavor); err != nil {
 		return reply{}, err
 	}
-	// Boot data and the password are not kept: only an administrator could read them back.
-	server := given.only(serverSettings.names()...).
+	server := given.only(serverSettings.names()...).with(bootData(r, given)).
 		with(given.only("key_name", "metadata", "tags", "availability_zone", "config_drive")).
 		with(object{
 			"id": r.newID(), "project_id": r.account.projectID, "created": r.timestamp(),
 			"hostname": cmp.Or(given.text("hostname"), hostnameFor(given.text("name"))),
-			"flavor":   flavor, "image": given["imageRef"], "vm_state": "building",
+			"flavor":   flavor, "image": given["imageRef"], "vm_state": "building", "server_group": serverGroup,
 		})
 	if err := mapDisks(r, r.put(servers, server), given); err != nil {
 		return reply{}, err
@@ -144,7 +144,7 @@ func checkBoot(r *request, given object) (object, error) {
 	if err := errors.Join(checkKeyName(r, given), checkMetadataQuota(given.child("metadata"))); err != nil {
 		return nil, err
 	}
-	return flavorByRef(given.text("flavorRef"))
+	return flavorByRef(r, given.text("flavorRef"))
 }
 
 func checkKeyName(r *request, given object) error {
@@ -190,7 +190,14 @@ func changeServer(r *request, server, changes object) object {
 	return r.patch(servers, server.id(), changes.with(object{"updated": r.timestamp()}))
 }
 
-func getServer(r *request, server object) (reply, error) {
+func getServer(r *request) (reply, error) {
+	if r.account == operator {
+		return getServerAsAdmin(r)
+	}
+	server, err := findServer(r)
+	if err != nil {
+		return reply{}, err
+	}
 	return replyOK(object{"server": showServer(r, server, true)})
 }
 

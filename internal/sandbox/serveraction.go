@@ -60,14 +60,9 @@ func build(r *request, server object, nics []object, groupIDs []string) object {
 	failed := func(message string) object {
 		return object{"vm_state": "error", "fault": object{"code": http.StatusInternalServerError, "created": r.timestamp(), "message": message}}
 	}
-	zone := server.text("availability_zone")
-	if zone == fullZone {
-		return failed("No valid host was found. ")
-	}
+	zone := schedule(r, server)
 	if zone == "" {
-		zone = slices.MinFunc(without(zones, fullZone), func(a, b string) int {
-			return r.count(servers, "availability_zone", a) - r.count(servers, "availability_zone", b)
-		})
+		return failed("No valid host was found. ")
 	}
 	placed, unplugged := server.with(object{"availability_zone": zone}), r.savepoint()
 	for _, nic := range nics {
@@ -147,7 +142,7 @@ func resize(r *request, server object) error {
 	if err := checkState(server, "resize", "active", "stopped"); err != nil {
 		return err
 	}
-	flavor, err := flavorByRef(given.text("flavorRef"))
+	flavor, err := flavorByRef(r, given.text("flavorRef"))
 	if err != nil {
 		return err
 	}
@@ -183,7 +178,7 @@ func rebuild(r *request, server object) (reply, error) {
 	if given.flag("preserve_ephemeral") {
 		return reply{}, notSimulated("preserve_ephemeral")
 	}
-	changes := given.only(serverSettings.names()...).with(given.only("metadata", "key_name"))
+	changes := given.only(serverSettings.names()...).with(given.only("metadata", "key_name")).with(bootData(r, given))
 	switch {
 	case server.text("image") != "":
 		changes["image"] = given["imageRef"]

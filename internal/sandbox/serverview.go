@@ -124,7 +124,7 @@ func showServer(r *request, server object, extended bool) object {
 		{19, "description", server["description"]},
 		{26, "tags", server["tags"]},
 		{63, "trusted_image_certificates", nil},
-		{71, "server_groups", none},
+		{71, "server_groups", groupsOf(r, server)},
 		{73, "locked_reason", nil},
 		{90, "OS-EXT-SRV-ATTR:hostname", server["hostname"]},
 	} {

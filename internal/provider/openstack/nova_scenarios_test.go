@@ -89,10 +89,10 @@ var novaScenarios = []scenario{
 		}},
 	},
 
-	{name: "minimal", typ: "Nova::ServerGroup", only: onLab, unmarked: true, path: "nova/os-server-groups/$it", creates: "/os-server-groups", stages: []stage{{
+	{name: "minimal", typ: "Nova::ServerGroup", unmarked: true, path: "nova/os-server-groups/$it", creates: "/os-server-groups", stages: []stage{{
 		properties: `{}`, cloud: `{name: $stack-it, policies: [anti-affinity]}`,
 	}}, replaced: `{policies: [affinity]}`},
-	{name: "soft", typ: "Nova::ServerGroup", only: onLab, unmarked: true, path: "nova/os-server-groups/$it", creates: "/os-server-groups", stages: []stage{{
+	{name: "soft", typ: "Nova::ServerGroup", unmarked: true, path: "nova/os-server-groups/$it", creates: "/os-server-groups", stages: []stage{{
 		properties: `{name: $stack-soft, policies: [soft-affinity]}`, cloud: `{name: $stack-soft, policies: [soft-affinity]}`,
 	}}},
 
