@@ -69,7 +69,7 @@ func (c Cluster) k3sServerFlags(host Host, endpoint string) []string {
 	if port := c.Endpoint.Port; port != 0 && port != k3sPort {
 		flags = append(flags, fmt.Sprintf("--https-listen-port=%d", port))
 	}
-	// k3s-ansible puts the endpoint in the configuration file, whose list these flags replace.
+	// k3s-ansible puts the endpoint in the configuration file, whose list these flags may replace.
 	for _, name := range distinct(append([]string{endpoint}, c.certificateNames()...)) {
 		if isAddress(strings.TrimPrefix(name, "*.")) {
 			flags = append(flags, "--tls-san="+name)
@@ -109,8 +109,9 @@ func checkK3s(c Cluster) []Problem {
 			}
 		}
 		if strings.Contains(scope.vars.Get("server_config_yaml").Str(), "tls-san") {
-			problems = append(problems, scope.problem("server_config_yaml", "tls-san in server_config_yaml would lose to the names that follow from api").
-				hint("give the names under api, or as --tls-san in extra_server_args"))
+			problem := scope.problem("server_config_yaml", "k3s may drop the tls-san of server_config_yaml for the flags that follow from api")
+			problem.Warning = true
+			problems = append(problems, problem.hint("give the names under api, or as --tls-san in extra_server_args"))
 		}
 	}
 	return problems
