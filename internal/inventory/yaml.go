@@ -24,7 +24,6 @@ func writeYAML(tree value.Value) ([]byte, error) {
 func yamlNode(v value.Value) (*yaml.Node, error) {
 	node := &yaml.Node{Kind: yaml.ScalarNode}
 	switch v.Kind() {
-	case value.KindNull:
 	case value.KindString:
 		node = yamlText(v.Str())
 		// Only where it is needed: Ansible reads !unsafe "3.10" as a number.
@@ -38,12 +37,15 @@ func yamlNode(v value.Value) (*yaml.Node, error) {
 		}
 		keys := v.Keys()
 		for i, item := range v.Items() {
-			if node.Kind == yaml.MappingNode {
-				node.Content = append(node.Content, yamlText(keys[i]))
-			}
 			child, err := yamlNode(item)
 			if err != nil {
 				return nil, err
+			}
+			if node.Kind == yaml.MappingNode {
+				node.Content = append(node.Content, yamlText(keys[i]))
+				if item.IsNull() {
+					child.Value = ""
+				}
 			}
 			node.Content = append(node.Content, child)
 		}
