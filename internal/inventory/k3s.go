@@ -45,9 +45,9 @@ func deriveK3s(c Cluster, inv *Inventory) {
 			if host.has(Node) { // a server runs workloads, and cannot be an agent as well
 				host.Roles = slices.DeleteFunc(slices.Clone(host.Roles), func(role string) bool { return role == Node })
 				inherited := Cluster{Layout: K3s, RoleVars: c.RoleVars}.userVars(host)
-				inv.Hosts[i].Vars = merge(inv.Hosts[i].Vars, agents.Vars.Without(inherited.Keys()...))
+				inv.Hosts[i].Vars = Merge(inv.Hosts[i].Vars, agents.Vars.Without(inherited.Keys()...))
 			}
-			endpoint := merge(inv.Vars, own).Get("api_endpoint").Str()
+			endpoint := Merge(inv.Vars, own).Get("api_endpoint").Str()
 			inv.Hosts[i].set("extra_server_args", k3sArgs(own, "server", c.k3sServerFlags(host, endpoint)))
 		case host.has(Node):
 			agents.Hosts = append(agents.Hosts, host.Name)

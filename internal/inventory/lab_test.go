@@ -81,7 +81,7 @@ func TestValuesReachAPlayAsWritten(t *testing.T) {
 				Hosts:  []Entry{{Name: "one", Vars: awkward("h", format).With("ansible_connection", value.String("local"))}},
 				Groups: []Group{{Name: "some", Hosts: []string{"one"}, Vars: awkward("g", format)}},
 			}
-			want := merge(inv.Vars, inv.Groups[0].Vars, inv.Hosts[0].Vars)
+			want := Merge(inv.Vars, inv.Groups[0].Vars, inv.Hosts[0].Vars)
 			var uses []string
 			for _, name := range want.Keys() {
 				uses = append(uses, fmt.Sprintf("'%s': %s", name, name))

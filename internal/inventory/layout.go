@@ -67,9 +67,9 @@ func (c Cluster) Inventory() (Inventory, error) {
 	l, _ := c.layout()
 	inv := Inventory{Vars: vars("ansible_user", c.User, "ansible_ssh_private_key_file", c.KeyFile), Groups: c.groups()}
 	for _, host := range c.Hosts {
-		inv.Hosts = append(inv.Hosts, Entry{Name: host.Name, Vars: merge(c.connection(host), host.Vars)})
+		inv.Hosts = append(inv.Hosts, Entry{Name: host.Name, Vars: Merge(c.connection(host), host.Vars)})
 	}
-	inv.Vars = merge(inv.Vars, l.endpoint(c), c.Vars)
+	inv.Vars = Merge(inv.Vars, l.endpoint(c), c.Vars)
 	l.derive(c, &inv)
 	for i, host := range c.Hosts {
 		if host.Via != "" {

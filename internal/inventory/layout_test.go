@@ -41,10 +41,10 @@ func seenBy(inv Inventory, name string) value.Value {
 	for _, group := range inv.Groups {
 		inChild := func(child string) bool { return slices.Contains(inv.group(child).Hosts, name) }
 		if slices.Contains(group.Hosts, name) || slices.ContainsFunc(group.Children, inChild) {
-			seen = merge(seen, group.Vars)
+			seen = Merge(seen, group.Vars)
 		}
 	}
-	return merge(seen, inv.Hosts[slices.IndexFunc(inv.Hosts, func(e Entry) bool { return e.Name == name })].Vars)
+	return Merge(seen, inv.Hosts[slices.IndexFunc(inv.Hosts, func(e Entry) bool { return e.Name == name })].Vars)
 }
 
 func members(inv Inventory) map[string]string {
@@ -98,7 +98,7 @@ func TestLayouts(t *testing.T) {
 			if diff := cmp.Diff(want.groups, members(inv)); diff != "" {
 				t.Error(diff)
 			}
-			master := merge(parsed("{ansible_host: 203.0.113.2, ansible_user: ubuntu}"), parsed(want.master))
+			master := Merge(parsed("{ansible_host: 203.0.113.2, ansible_user: ubuntu}"), parsed(want.master))
 			if diff := cmp.Diff(master.Native(), seenBy(inv, "m2").Native()); diff != "" {
 				t.Error(diff)
 			}
@@ -149,6 +149,9 @@ func TestWhatAHostSees(t *testing.T) {
 		"the user's variables win": {OpenShift3, func(c *Cluster) {
 			c.Vars, c.RoleVars = parsed("{ansible_become: false}"), parsed("{node: {openshift_schedulable: false}}")
 		}, "w0", `{ansible_become: false, openshift_schedulable: false}`},
+		"a jump by the older names": {Roles, func(c *Cluster) {
+			c.Vars, c.Hosts[3].Via = parsed("{ansible_ssh_user: old, ansible_ssh_port: 2200}"), "m2"
+		}, "w0", `{ansible_ssh_common_args: '-o ''ProxyCommand=ssh -l old -p 2200 -W "[%h]:%p" -- 203.0.113.2'''}`},
 		"a jump": {Roles, func(c *Cluster) {
 			c.KeyFile, c.Vars, c.Hosts[3].Via = "/k", parsed("{ansible_ssh_common_args: -C}"), "store"
 		}, "w0", `{ansible_ssh_common_args: '-C -o ''ProxyCommand=ssh -i /k -l root -p 2222 -W "[%h]:%p" -- 192.0.2.10'''}`},

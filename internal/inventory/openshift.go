@@ -34,7 +34,7 @@ func openShiftEndpoint(c Cluster) value.Value {
 	e := c.Endpoint
 	port := vars("openshift_master_api_port", e.Port)
 	if e.Kind == NoEndpoint {
-		return merge(port, vars(ClusterPublicHostname, e.public()))
+		return Merge(port, vars(ClusterPublicHostname, e.public()))
 	}
 	return port.With(ClusterHostname, value.String(e.Address)).With(ClusterPublicHostname, value.String(e.public()))
 }

@@ -24,13 +24,13 @@ func (c Cluster) jumpArgs(host Host) value.Value {
 // proxyOption is a ProxyCommand, because ProxyJump would not pass the key on.
 func (c Cluster) proxyOption(via string) string {
 	jump, _ := c.host(via)
-	login := merge(vars("ansible_host", jump.Name, "ansible_user", c.User, "ansible_ssh_private_key_file", c.KeyFile),
-		c.userVars(jump), c.connection(jump), jump.Vars).Reveal()
+	login := Merge(vars("ansible_host", jump.Name, "ansible_user", c.User, "ansible_ssh_private_key_file", c.KeyFile),
+		c.userVars(jump), c.connection(jump), jump.Vars)
 
 	words := []string{"ssh"}
-	for _, option := range [][2]string{{"-i", "ansible_ssh_private_key_file"}, {"-l", "ansible_user"}, {"-p", "ansible_port"}} {
-		if v := login.Get(option[1]); !v.IsZero() {
-			words = append(words, option[0], value.Text(v))
+	for _, option := range [][2]string{{"-i", "private_key_file"}, {"-l", "user"}, {"-p", "port"}} {
+		if setting := SSHSetting(login, option[1]); setting != "" {
+			words = append(words, option[0], setting)
 		}
 	}
 	if jump.Via != "" {
@@ -38,5 +38,16 @@ func (c Cluster) proxyOption(via string) string {
 	}
 	// ssh expands % in the command, and then a shell reads it.
 	literal := func(words ...string) string { return strings.ReplaceAll(shellescape.QuoteCommand(words), "%", "%%") }
-	return "ProxyCommand=" + literal(words...) + ` -W "[%h]:%p" -- ` + literal(value.Text(login.Get("ansible_host")))
+	return "ProxyCommand=" + literal(words...) + ` -W "[%h]:%p" -- ` + literal(SSHSetting(login, "host"))
+}
+
+// SSHSetting returns an option of Ansible's ssh connection, such as "port", from
+// a host's variables, or "". Of its two names, the longer wins.
+func SSHSetting(vars value.Value, option string) string {
+	for _, name := range []string{"ansible_ssh_" + option, "ansible_" + option} {
+		if v := vars.Get(name); !v.IsNull() {
+			return value.Text(v.Reveal())
+		}
+	}
+	return ""
 }

@@ -18,8 +18,8 @@ func vars(pairs ...any) value.Value {
 	return made
 }
 
-// merge returns the entries of all the maps. A later one wins.
-func merge(maps ...value.Value) value.Value {
+// Merge returns the variables of all the maps. A later one wins.
+func Merge(maps ...value.Value) value.Value {
 	var entries []value.Entry
 	for _, m := range maps {
 		entries = append(entries, m.Entries()...)
@@ -38,14 +38,14 @@ func (c Cluster) userVars(host Host) value.Value {
 	for _, role := range slices.SortedFunc(slices.Values(host.Roles), byGroup) {
 		scopes = append(scopes, c.RoleVars.Get(role))
 	}
-	return merge(append(scopes, host.Vars)...)
+	return Merge(append(scopes, host.Vars)...)
 }
 
 func (e *Entry) set(name string, v value.Value) { e.Vars = e.Vars.With(name, v) }
 
 // offer gives the i'th host the derived variables that the user has not set for it.
 func (c Cluster) offer(inv *Inventory, i int, derived value.Value) {
-	inv.Hosts[i].Vars = merge(inv.Hosts[i].Vars, derived.Without(c.userVars(c.Hosts[i]).Keys()...))
+	inv.Hosts[i].Vars = Merge(inv.Hosts[i].Vars, derived.Without(c.userVars(c.Hosts[i]).Keys()...))
 }
 
 // extend adds to the list of that name, for every host, and keeps what the user put in it.

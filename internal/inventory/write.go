@@ -103,7 +103,7 @@ func isTemplate(text string) bool {
 func (inv Inventory) tree() value.Value {
 	var hosts []value.Entry
 	for _, host := range inv.Hosts {
-		hosts = append(hosts, value.Entry{Key: host.Name, Value: merge(host.Vars)})
+		hosts = append(hosts, value.Entry{Key: host.Name, Value: Merge(host.Vars)})
 	}
 	unwritten := map[string]Group{}
 	var tops []string

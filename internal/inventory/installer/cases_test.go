@@ -115,9 +115,9 @@ func seenBy(inv inventory.Inventory, name string) value.Value {
 	vars := inv.Groups[0].Vars
 	for _, group := range inv.Groups {
 		if slices.Contains(group.Hosts, name) {
-			vars = overlay(vars, group.Vars)
+			vars = inventory.Merge(vars, group.Vars)
 		}
 	}
 	i := slices.IndexFunc(inv.Hosts, func(host inventory.Entry) bool { return host.Name == name })
-	return overlay(vars, inv.Hosts[i].Vars)
+	return inventory.Merge(vars, inv.Hosts[i].Vars)
 }

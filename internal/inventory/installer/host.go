@@ -98,7 +98,7 @@ func (f *file) readHost(node *source.Node) host {
 	// In the installer's inventory, Ansible read this as a host and its port.
 	if name, digits, err := net.SplitHostPort(h.name); err == nil {
 		if port, err := strconv.ParseUint(digits, 10, 16); err == nil && name != "" {
-			h.name, h.vars = name, overlay(value.Null.With("ansible_port", value.Int(int(port))), h.vars)
+			h.name, h.vars = name, inventory.Merge(value.Null.With("ansible_port", value.Int(int(port))), h.vars)
 		}
 	}
 	if h.name != "" && !inventory.IsHostName(h.name) {

@@ -27,17 +27,8 @@ func (f *file) newNodes() []host {
 	return slices.DeleteFunc(ours(f.with(inventory.Node)), func(h host) bool { return !h.isNew })
 }
 
-// overlay returns the entries of all the maps. A later one wins.
-func overlay(maps ...value.Value) value.Value {
-	var entries []value.Entry
-	for _, m := range maps {
-		entries = append(entries, m.Entries()...)
-	}
-	return value.Map(entries...)
-}
-
 func (f *file) inventory() inventory.Inventory {
-	derived := overlay(f.variantVars(), environmentVars())
+	derived := inventory.Merge(f.variantVars(), environmentVars())
 	if f.vars.Get(sshUser).Str() != "root" {
 		derived = derived.With("ansible_become", value.String("yes"))
 	}
@@ -48,7 +39,7 @@ func (f *file) inventory() inventory.Inventory {
 	if added := f.newNodes(); len(added) > 0 {
 		groups = append(groups, inventory.Group{Name: newNodesGroup, Hosts: names(added)})
 	}
-	parent := inventory.Group{Name: inventory.OSEv3, Vars: overlay(derived, f.vars)}
+	parent := inventory.Group{Name: inventory.OSEv3, Vars: inventory.Merge(derived, f.vars)}
 	for _, child := range groups {
 		parent.Children = append(parent.Children, child.Name)
 	}
@@ -74,26 +65,16 @@ func (f *file) cluster(inv inventory.Inventory) inventory.Cluster {
 		vars := parent.Vars
 		for _, g := range groups {
 			if slices.Contains(g.Hosts, h.name) {
-				vars = overlay(vars, g.Vars)
+				vars = inventory.Merge(vars, g.Vars)
 			}
 		}
-		vars = overlay(value.Null.With("ansible_host", value.String(h.name)), vars, h.vars)
-		port, _ := strconv.Atoi(setting(vars, "port"))
+		vars = inventory.Merge(value.Null.With("ansible_host", value.String(h.name)), vars, h.vars)
+		port, _ := strconv.Atoi(inventory.SSHSetting(vars, "port"))
 		c.Hosts = append(c.Hosts, inventory.Host{
 			Name: h.name, Roles: h.roles, Vars: vars,
-			Address: setting(vars, "host"), Port: port, User: setting(vars, "user"),
+			Address: inventory.SSHSetting(vars, "host"), Port: port, User: inventory.SSHSetting(vars, "user"),
 			IP: vars.Get("openshift_ip").Str(), PublicIP: vars.Get("openshift_public_ip").Str(),
 		})
 	}
 	return c
-}
-
-// setting returns an option of Ansible's ssh connection, whose older name wins.
-func setting(vars value.Value, option string) string {
-	for _, name := range []string{"ansible_ssh_" + option, "ansible_" + option} {
-		if vars.Has(name) {
-			return value.Text(vars.Get(name))
-		}
-	}
-	return ""
 }
