@@ -53,6 +53,7 @@ type Host struct {
 	User    string // in place of the cluster's
 	Via     string // the name of the host to jump through, or ""
 	HostKey string // as in authorized_keys, or "" if the user's known_hosts is to tell
+	Built   bool   // by anneal, which gave it the cluster's key
 
 	IP       string // on its own interface, for services to bind to; "" if not known
 	PublicIP string // leads to it, but is on none of its interfaces; "" if it has none

@@ -1,0 +1,150 @@
+package play
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/shlex"
+	"golang.org/x/sync/errgroup"
+)
+
+// login is how Ansible would reach a host, by all of its flags, variables and
+// settings. A play's own keywords and variables are not in it.
+type login struct {
+	Name, Connection, Executable string
+	Address, Port, User, KeyFile string
+	Timeout                      string
+	CheckKey, Password           bool
+
+	Args, CommonArgs, ExtraArgs string
+	Words                       struct{ Args, Later []string } `json:"-"`
+}
+
+func (l login) bySSH() bool {
+	return slices.Contains([]string{"ssh", "smart", "ansible.builtin.ssh", "ansible.legacy.ssh"}, l.Connection)
+}
+
+// findings is what Ansible says of the hosts.
+type findings struct {
+	logins map[string]login // of every host in every inventory, and of localhost
+	chosen map[string]bool  // by --limit
+}
+
+// question makes the debug module, which connects to nothing, print a login.
+func question() string {
+	// The lookup alone would not expand a variable that is itself a template.
+	setting := func(option string, variables ...string) string {
+		answer := fmt.Sprintf("lookup('config', '%s', plugin_type='connection', plugin_name='ssh', errors='ignore')", option)
+		for _, variable := range variables {
+			answer = fmt.Sprintf("%s | default(%s)", variable, answer)
+		}
+		return answer + " | default('', true) | string"
+	}
+	fields := []string{
+		"'Name': inventory_hostname", "'Connection': ansible_connection | default('ssh')",
+		"'Executable': " + setting("ssh_executable", "ansible_ssh_executable"),
+		"'Address': " + setting("host", "ansible_host", "ansible_ssh_host"),
+		"'Port': " + setting("port", "ansible_port", "ansible_ssh_port"),
+		"'User': " + setting("remote_user", "ansible_user", "ansible_ssh_user"),
+		"'KeyFile': " + setting("private_key_file", "ansible_private_key_file", "ansible_ssh_private_key_file") + " | expanduser",
+		"'Timeout': " + setting("timeout", "ansible_ssh_timeout"),
+		"'CheckKey': " + setting("host_key_checking", "ansible_host_key_checking", "ansible_ssh_host_key_checking") + " | lower in ['true', 'yes', 'on', 'y', 't', '1']",
+		"'Password': ansible_password is defined or ansible_ssh_pass is defined or ansible_ssh_password is defined or ansible_private_key is defined or ansible_ssh_private_key is defined",
+		"'Args': " + setting("ssh_args", "ansible_ssh_args"),
+		"'CommonArgs': " + setting("ssh_common_args", "ansible_ssh_common_args"),
+		"'ExtraArgs': " + setting("ssh_extra_args", "ansible_ssh_extra_args"),
+	}
+	return "msg=login:{{ {" + strings.Join(fields, ", ") + "} | to_json | b64encode }}"
+}
+
+var answer = regexp.MustCompile(`"msg": "login:([A-Za-z0-9+/=]+)"`)
+
+// plainly overrides the settings that would prompt, or hide the answers.
+var plainly = []string{
+	"ANSIBLE_ASK_PASS=false", "ANSIBLE_BECOME_ASK_PASS=false", "ANSIBLE_ASK_VAULT_PASS=false", "ANSIBLE_STRATEGY=linear",
+	"ANSIBLE_LOAD_CALLBACK_PLUGINS=false", "ANSIBLE_CALLBACK_RESULT_FORMAT=json", "ANSIBLE_NO_LOG=false", "ANSIBLE_VERBOSITY=0",
+	"ANSIBLE_FORCE_COLOR=false", "ANSIBLE_NOCOLOR=true",
+}
+
+// survey asks Ansible, since only it knows which of the user's settings wins.
+func (r Request) survey(ctx context.Context, inventoryFile string, flags ansibleFlags) (findings, error) {
+	ask := func(pattern string, args ...string) (string, error) {
+		command := slices.Concat([]string{"ansible", pattern, "--inventory=" + inventoryFile}, flags.inventories, args)
+		stdout, stderr, err := capture(ctx, plainly, command...)
+		if err != nil {
+			return "", fmt.Errorf("cannot learn from Ansible how it logs in: %s", cmp.Or(complaint(stdout, stderr), err.Error()))
+		}
+		return stdout, nil
+	}
+	var answers, listed string
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		args := slices.Concat(flags.login, []string{"--module-name=debug", "--args=" + question()})
+		answers, err = ask("all:localhost", slices.Concat(args, flags.variables, []string{"--playbook-dir=" + filepath.Dir(r.Playbook)})...)
+		if cause := err; err != nil { // as when a vault's password is still to be typed
+			if answers, err = ask("all:localhost", args...); err == nil {
+				r.Note(fmt.Sprintf("Going by the inventory and ansible.cfg for SSH, without -e, group_vars and host_vars; %v", cause))
+			}
+		}
+		return err
+	})
+	if flags.limit != "" {
+		group.Go(func() (err error) {
+			listed, err = ask("all", "--list-hosts", "--limit="+flags.limit)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return findings{}, err
+	}
+
+	found := findings{logins: map[string]login{}, chosen: map[string]bool{}}
+	for line := range strings.Lines(listed) {
+		found.chosen[strings.TrimSpace(line)] = true
+	}
+	for _, match := range answer.FindAllStringSubmatch(answers, -1) {
+		l, err := readLogin(match[1])
+		if err != nil {
+			return found, err
+		}
+		l.Password = l.Password || flags.password
+		found.logins[l.Name], found.chosen[l.Name] = l, found.chosen[l.Name] || flags.limit == ""
+	}
+	return found, nil
+}
+
+func readLogin(encoded string) (l login, err error) {
+	text, err := base64.StdEncoding.DecodeString(encoded)
+	if err == nil {
+		err = json.Unmarshal(text, &l)
+	}
+	if err != nil {
+		return l, fmt.Errorf("cannot read Ansible's answer: %w", err)
+	}
+	if l.Words.Args, err = shlex.Split(l.Args); err == nil {
+		l.Words.Later, err = shlex.Split(l.CommonArgs + " " + l.ExtraArgs)
+	}
+	if err != nil {
+		return l, fmt.Errorf("cannot split Ansible's ssh arguments for %s: %w", l.Name, err)
+	}
+	return l, nil
+}
+
+// complaint picks Ansible's error out of its warnings and its excerpts of files, which may hold secrets.
+func complaint(stdout, stderr string) string {
+	for line := range strings.Lines(stderr + "\n" + stdout) {
+		for _, mark := range []string{"[ERROR]: ", "ERROR! ", "ERROR: ", "error: "} {
+			if _, cause, found := strings.Cut(line, mark); found {
+				return strings.TrimSpace(cause)
+			}
+		}
+	}
+	return stderr[strings.LastIndex(stderr, "\n")+1:]
+}
