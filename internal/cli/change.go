@@ -62,6 +62,9 @@ func (op *operation) start(ctx context.Context, name string) (*engine.Engine, en
 	if err := op.definition.check(); err != nil {
 		return nil, request, err
 	}
+	if op.definition.isInstallers() {
+		return nil, request, errInstallerFile
+	}
 	provider, err := op.provider(ctx, name)
 	if err != nil {
 		return nil, request, err

@@ -10,6 +10,7 @@ import (
 
 	"anneal/internal/cli/view"
 	"anneal/internal/engine"
+	"anneal/internal/inventory/installer"
 	"anneal/internal/source"
 )
 
@@ -58,6 +59,13 @@ checked by plan.`,
 
 // validate checks flags that name a template.
 func validate(ctx context.Context, flags *definitionFlags, provider string) source.Diagnostics {
+	if flags.isInstallers() {
+		_, _, diagnostics := installer.Read(flags.sources(), flags.template)
+		if len(flags.parameters)+len(flags.environments)+len(flags.from) > 0 {
+			diagnostics = append(diagnostics, source.Errorf(source.Pos{}, "an installer's file has no parameters; leave out -p, -e and --from"))
+		}
+		return diagnostics
+	}
 	flags.cloud = offline(provider)
 	definition, _ := flags.define(nil) // the flags have been checked
 	return engine.Validate(ctx, flags.cloud.catalog(), flags.cloud.compiler(), definition)

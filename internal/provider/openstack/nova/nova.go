@@ -32,9 +32,14 @@ const (
 	withTerminationUpdates = "2.85"
 )
 
+// Servers returns the servers of a session.
+func Servers(session *api.Session) api.Collection {
+	return api.Collection{Session: session, Service: api.Nova, Noun: "server", Path: "servers", One: "server", Many: "servers", Detailed: true}
+}
+
 // Register adds the types, lookups and facts to a catalog that has Neutron's.
 func Register(catalog *resource.Catalog, session *api.Session) {
-	servers := api.Collection{Session: session, Service: api.Nova, Noun: "server", Path: "servers", One: "server", Many: "servers", Detailed: true}
+	servers := Servers(session)
 	keys := api.Collection{Session: session, Service: api.Nova, Noun: "key pair", Path: "os-keypairs", One: "keypair", Many: "keypairs", IDField: "name"}
 	groups := api.Collection{Session: session, Service: api.Nova, Noun: "server group", Path: "os-server-groups", One: "server_group", Many: "server_groups"}
 	flavors := api.Collection{Session: session, Service: api.Nova, Noun: "flavor", Path: "flavors", One: "flavor", Many: "flavors"}
