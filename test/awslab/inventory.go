@@ -72,6 +72,7 @@ func listings(cfg aws.Config) []listing {
 		list(compute.DescribeInstances, "Reservations.Instances.InstanceId"),
 		list(compute.DescribeVolumes, "Volumes.VolumeId"),
 		list(compute.DescribeKeyPairs, "KeyPairs.KeyPairId"),
+		list(compute.DescribePlacementGroups, "PlacementGroups.GroupName"),
 		list(compute.DescribeLaunchTemplates, "LaunchTemplates.LaunchTemplateId"),
 		list(balancing.DescribeLoadBalancers, "LoadBalancers.LoadBalancerArn"),
 		list(balancing.DescribeTargetGroups, "TargetGroups.TargetGroupArn"),

@@ -143,11 +143,10 @@ func TestARefusedChangeLeavesAnInstanceRunning(t *testing.T) {
 	w.down()
 }
 
-func TestAnInstanceThatAWSTerminatesGivesTheReason(t *testing.T) {
-	w := newWorld(t)
-	const full = "Server.InsufficientInstanceCapacity"
+// endFirstInstance terminates the first instance that is asked after, as AWS would for a reason of its own.
+func endFirstInstance(w *world, reason string) awslab.Fault {
 	var launched atomic.Bool
-	w.wire.Inject(func(call awslab.Call, forward func() (*http.Response, error)) (*http.Response, error) {
+	return func(call awslab.Call, forward func() (*http.Response, error)) (*http.Response, error) {
 		if id := call.Form().Get("Filter.1.Value.1"); call.Operation == "DescribeInstances" && strings.HasPrefix(id, "i-") && !launched.Swap(true) {
 			if _, err := client(w, ec2.NewFromConfig).TerminateInstances(w.ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{id}}); err != nil {
 				return nil, err
@@ -160,9 +159,15 @@ func TestAnInstanceThatAWSTerminatesGivesTheReason(t *testing.T) {
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
 		reworded := *response
-		reworded.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(string(body), "Client.UserInitiatedShutdown", full)))
+		reworded.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(string(body), "Client.UserInitiatedShutdown", reason)))
 		return &reworded, err
-	})
+	}
+}
+
+func TestAnInstanceThatAWSTerminatesGivesTheReason(t *testing.T) {
+	w := newWorld(t)
+	const full = "Server.InsufficientInstanceCapacity"
+	w.wire.Inject(endFirstInstance(w, full))
 	computeFails(w, w.try(serverWith("InstanceType: t3.micro")), full)
 	w.up(serverWith("InstanceType: t3.micro"))
 	instanceHas("State.Name", "running")(w)

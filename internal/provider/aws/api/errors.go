@@ -62,7 +62,7 @@ func Ignoring(err error, codes ...string) error {
 // 404 is no such word, since anything at a wrong URL may send one.
 func IsNotFound(err error) bool {
 	e := refusal(err)
-	return e != nil && e.Code != "NotFound" && (strings.Contains(e.Code, "NotFound") || strings.HasPrefix(e.Code, "NoSuch"))
+	return e != nil && e.Code != "NotFound" && (strings.Contains(e.Code, "NotFound") || strings.HasPrefix(e.Code, "NoSuch") || e.Code == "InvalidPlacementGroup.Unknown")
 }
 
 // IgnoringNotFound returns err, unless it says that an object does not exist.

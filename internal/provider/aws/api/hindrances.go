@@ -65,7 +65,7 @@ var hindrances = []hindrance{
 		awaiting: "it to be free", patience: 30,
 		codes: []string{
 			"ResourceInUse", "InvalidGroup.InUse", "InvalidNetworkInterface.InUse", "InvalidIPAddress.InUse", "VolumeInUse",
-			"InvalidCidrBlock.InUse", "ResourceNotReadyException", "ENINotReadyException", "CodeArtifactUserPendingException",
+			"InvalidCidrBlock.InUse", "InvalidPlacementGroup.InUse", "ResourceNotReadyException", "ENINotReadyException", "CodeArtifactUserPendingException",
 			"ReleaseAddress:AuthFailure", // a NAT gateway or load balancer holds its address for a while after it has gone
 			"ScalingActivityInProgress", "IncorrectState", "IncorrectInstanceState", "IncorrectModificationState", "VPCAssociationInProgress",
 		},

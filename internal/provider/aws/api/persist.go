@@ -37,6 +37,14 @@ func (c *Cloud) persist(stack *middleware.Stack) error {
 		}), middleware.Before)
 }
 
+type finalKey struct{}
+
+// FailingAtOnceOn returns a context whose calls wait out no refusal with one of the
+// codes, for a caller with a better way around it. Each must mean that nothing was done.
+func FailingAtOnceOn(ctx context.Context, codes ...string) context.Context {
+	return context.WithValue(ctx, finalKey{}, codes)
+}
+
 func (c *Cloud) carryOut(ctx context.Context, service, operation string, send func(context.Context) error) error {
 	pace, hiccups, since := c.Pace(), 0, map[*hindrance]time.Time{}
 	for {
@@ -52,7 +60,9 @@ func (c *Cloud) carryOut(ctx context.Context, service, operation string, send fu
 		if e := refusal(err); e != nil {
 			err, h = e, hindranceIn(e, operation)
 		}
-		switch {
+		switch final, _ := ctx.Value(finalKey{}).([]string); {
+		case Is(err, final...):
+			return err
 		case h != nil:
 			since[h] = cmp.Or(since[h], time.Now())
 			if time.Since(since[h]).Seconds() > h.patience*c.Lag.Seconds() {

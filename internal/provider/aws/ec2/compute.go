@@ -15,7 +15,7 @@ import (
 func (s service) computeTypes() []resource.Type {
 	return []resource.Type{
 		s.securityGroup(), s.ingressRule(), s.egressRule(), s.address(), s.addressAssociation(),
-		s.instance(), s.launchTemplate(), s.keyPair(), s.networkInterface(), s.interfaceAttachment(), s.volume(), s.volumeAttachment(),
+		s.instance(), s.placementGroup(), s.launchTemplate(), s.keyPair(), s.networkInterface(), s.interfaceAttachment(), s.volume(), s.volumeAttachment(),
 	}
 }
 

@@ -238,8 +238,10 @@ func instanceState(i types.Instance) (plain.Phase, string) {
 	}
 }
 
+func endReason(i types.Instance) string { return api.ValueOf(i.StateReason).Get("Code").Str() }
+
 // wasShutDown reports whether an instance's end was asked for, from outside or within.
 func wasShutDown(i types.Instance) bool {
-	code := api.ValueOf(i.StateReason).Get("Code").Str()
+	code := endReason(i)
 	return code == "" || code == "Client.UserInitiatedShutdown" || code == "Client.InstanceInitiatedShutdown"
 }

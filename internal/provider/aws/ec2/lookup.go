@@ -55,6 +55,12 @@ func (s service) registerLookups(catalog *resource.Catalog) {
 	catalog.Facts[template.Zones] = s.zonesOf
 	catalog.Facts[template.IDs] = s.idsOf
 	catalog.Facts[template.Properties] = s.propertiesOf
+	catalog.Facts[template.Flavors] = resource.Listing(s.flavors)
+	catalog.Facts[template.Networks] = resource.Listing(s.networks)
+	catalog.Facts[template.PublicAddresses] = resource.Listing(s.publicAddresses)
+	catalog.Facts[template.Images] = resource.Listing(func(ctx context.Context, subject string) ([]template.Image, error) {
+		return s.images(ctx, subject, catalog.Facts[template.Setting])
+	})
 }
 
 // find returns the named object. The stack that made it may have finished only a moment ago.
