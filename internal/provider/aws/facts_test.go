@@ -74,16 +74,18 @@ func TestAnImageIsFoundByIdNameOrParameter(t *testing.T) {
 // Moto's images are all alike in age and owner, so the requests and a made reply are the witness.
 func TestAPatternGivesTheNewestImageOfTrustedOwners(t *testing.T) {
 	w := newWorld(t)
-	image := func(id, date, state string) string {
-		return "<item><imageId>" + id + "</imageId><creationDate>" + date + "</creationDate><imageState>" + state + "</imageState><imageType>machine</imageType></item>"
+	image := func(id, date, state, architecture string) string {
+		return "<item><imageId>" + id + "</imageId><creationDate>" + date + "</creationDate><imageState>" + state + "</imageState>" +
+			"<architecture>" + architecture + "</architecture><imageType>machine</imageType></item>"
 	}
-	listed := image("old", "2024-01-01", "available") + image("new", "2025-01-01", "available") + image("unready", "2026-01-01", "pending")
+	listed := image("old", "2024-01-01", "available", "x86_64") + image("arm", "2025-02-01", "available", "arm64") +
+		image("new", "2025-01-01", "available", "x86_64") + image("unready", "2026-01-01", "pending", "x86_64")
 	for subject, request := range map[string][]string{
 		"ubuntu/images/*":              {"Owner.1", "self", "Owner.2", "amazon", "Filter.1.Value.1", "ubuntu/images/*"},
 		"099720109477/ubuntu/images/*": {"Owner.1", "099720109477", "Filter.1.Value.1", "ubuntu/images/*"},
 	} {
 		calls := computeCalls(w, map[string]string{"DescribeImages": "<imagesSet>" + listed + "</imagesSet>"}, func() {
-			w.expect(ask[template.Image](w, template.Images, subject), "id", "new")
+			w.expect(ask[template.Image](w, template.Images, subject), "id", "new", "arm")
 		})
 		computeSent(w, calls, "DescribeImages", request...)
 	}

@@ -59,6 +59,13 @@ func networkFacts(w *world) {
 	w.expectFact(template.PublicAddresses, "$ip", `[{id: $address, address: $ip, holder: ""}]`)
 	w.add("Neutron::FloatingIPAssociation", "association", `{floatingip_id: $address, port_id: $port}`)
 	w.expectFact(template.PublicAddresses, "$address", `[{address: $ip, holder: $port}]`)
+
+	if testVenue == onLab { // where an administrator sees every project
+		admin := w.as("admin")
+		admin.expectFact(template.Networks, "$stack-facts", `[]`)
+		admin.expectFact(template.Networks, "$net", `[{subnets: [{id: $subnet, external: $external}]}]`)
+		admin.expectFact(template.PublicAddresses, "$ip", `[]`)
+	}
 }
 
 // answerWith gives every request the same reply, as a cloud that ignores filters would.

@@ -25,8 +25,8 @@ var (
 	ownedImage = regexp.MustCompile(`^(\d{12}|self|amazon|aws-marketplace)/(.+)$`)
 )
 
-// images returns the newest image that the subject names, if any. That is an id,
-// ssm:PARAMETER, OWNER/PATTERN, or a pattern of names among the account's and Amazon's.
+// images returns for each architecture the newest image that the subject names. That is an
+// id, ssm:PARAMETER, OWNER/PATTERN, or a pattern of names among the account's and Amazon's.
 // Anyone can publish an image under any name, so no search is ever without owners.
 func (s service) images(ctx context.Context, subject string, setting resource.FactReader) ([]template.Image, error) {
 	if parameter, ok := strings.CutPrefix(subject, "ssm:"); ok {
@@ -52,12 +52,18 @@ func (s service) images(ctx context.Context, subject string, setting resource.Fa
 		request.Owners, request.Filters = []string{"self", "amazon"}, []types.Filter{filter("name", subject)}
 	}
 	listed, err := api.Pages(ctx, ec2.NewDescribeImagesPaginator(s, request), func(page *ec2.DescribeImagesOutput) []types.Image { return page.Images })
-	if listed = slices.DeleteFunc(listed, cannotBoot); len(listed) == 0 {
-		return nil, err
+	return newestOfEachArchitecture(slices.DeleteFunc(listed, cannotBoot)), err
+}
+
+func newestOfEachArchitecture(images []types.Image) (newest []template.Image) {
+	slices.SortFunc(images, func(a, b types.Image) int {
+		return cmp.Or(cmp.Compare(a.Architecture, b.Architecture),
+			cmp.Compare(aws.ToString(b.CreationDate), aws.ToString(a.CreationDate)), cmp.Compare(aws.ToString(a.ImageId), aws.ToString(b.ImageId)))
+	})
+	for _, image := range slices.CompactFunc(images, func(a, b types.Image) bool { return a.Architecture == b.Architecture }) {
+		newest = append(newest, imageFact(image))
 	}
-	return []template.Image{imageFact(slices.MaxFunc(listed, func(a, b types.Image) int {
-		return cmp.Or(cmp.Compare(aws.ToString(a.CreationDate), aws.ToString(b.CreationDate)), cmp.Compare(aws.ToString(a.ImageId), aws.ToString(b.ImageId)))
-	}))}, nil
+	return newest
 }
 
 // cannotBoot also holds of the images that only instance types of long ago can run.
