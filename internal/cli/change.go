@@ -18,7 +18,7 @@ import (
 	"anneal/internal/state"
 )
 
-// operation is what plan, up and down have in common.
+// operation is what plan, up, scale and down have in common.
 type operation struct {
 	*app
 	definition  definitionFlags
@@ -43,8 +43,20 @@ func (a *app) newOperation(cmd *cobra.Command) *operation {
 // registerPlanning adds the flags that plan and up share.
 func (op *operation) registerPlanning(cmd *cobra.Command) {
 	op.definition.register(cmd)
+	op.registerLimits(cmd)
+}
+
+// registerLimits adds the flags that say what a plan is held against.
+func (op *operation) registerLimits(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&op.ignoreQuota, "ignore-quota", false, "only warn if the run would exceed a quota")
 	registerRules(cmd, &op.rules)
+}
+
+// registerApplying adds the flags that up and scale share.
+func (op *operation) registerApplying(cmd *cobra.Command) (rollback *bool) {
+	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
+	op.registerResponseBucket(cmd)
+	return cmd.Flags().Bool("rollback", false, "if the run fails, return to the last good definition")
 }
 
 func (op *operation) registerResponseBucket(cmd *cobra.Command) {
@@ -154,35 +166,35 @@ Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
 	}
 	op := a.newOperation(cmd)
 	op.registerPlanning(cmd)
-	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
-	op.registerResponseBucket(cmd)
-	rollback := cmd.Flags().Bool("rollback", false, "if the run fails, return to the last good definition")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		outliveReaders()
-		ctx := cmd.Context()
-		e, request, err := op.start(ctx, args[0])
-		if err != nil {
-			return err
-		}
-		request.Rollback = *rollback
-		stack, err := e.Up(ctx, request)
-		if err := op.finish(err, "up", args[0]); err != nil {
-			return err
-		}
-		if stack.Reason != "" {
-			view.Note(a.stderr, stack.Reason)
-		}
-		warnings := op.review(ctx)
-		report, err := describeStack(ctx, e.Store, stack)
-		if err != nil {
-			return err
-		}
-		return a.report(outcome{report, op.plan.Changes, warnings}, func(w io.Writer) { view.Outputs(w, stack.Name, stack.Outputs) })
-	}
+	rollback := op.registerApplying(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return op.up(cmd.Context(), args[0], *rollback, nil) }
 	return cmd
 }
 
-// outcome is the JSON result of up and down.
+// up plans, asks, applies and reports. scaling may be nil.
+func (op *operation) up(ctx context.Context, name string, rollback bool, scaling *engine.Scaling) error {
+	outliveReaders()
+	e, request, err := op.start(ctx, name)
+	if err != nil {
+		return err
+	}
+	request.Rollback, request.Scale = rollback, scaling
+	stack, err := e.Up(ctx, request)
+	if err := op.finish(err, "up", name); err != nil {
+		return err
+	}
+	if stack.Reason != "" {
+		view.Note(op.stderr, stack.Reason)
+	}
+	warnings := op.review(ctx)
+	report, err := describeStack(ctx, e.Store, stack)
+	if err != nil {
+		return err
+	}
+	return op.report(outcome{report, op.plan.Changes, warnings}, func(w io.Writer) { view.Outputs(w, stack.Name, stack.Outputs) })
+}
+
+// outcome is the JSON result of up, scale and down.
 type outcome struct {
 	view.StackReport
 	Changes  []engine.Change    `json:"changes"`

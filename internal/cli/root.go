@@ -111,7 +111,7 @@ finishes the job.`,
 	root.MarkFlagsMutuallyExclusive("os-cloud", "sandbox", "profile")
 
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.downCommand())
+	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.scaleCommand(), a.downCommand())
 	addGroup(root, "Look at stacks:", a.listCommand(), a.showCommand(), a.eventsCommand(), a.outputCommand(), a.graphCommand(), a.checkCommand())
 	addGroup(root, "Run Ansible:", a.inventoryCommand(), a.playCommand())
 	root.AddCommand(a.doctorCommand(), a.typesCommand(), a.sandboxCommand())

@@ -37,6 +37,9 @@ type Request struct {
 	// Define returns the definition wanted, given the stored one or nil.
 	Define func(stored *template.Definition) (*template.Definition, error)
 
+	// Scale, if set, changes a group of the definition that Define returns.
+	Scale *Scaling
+
 	// Approve sees the plan before anything is written. An error ends the operation.
 	Approve func(*Plan) error
 
@@ -53,7 +56,7 @@ type Request struct {
 	Timeout time.Duration
 }
 
-// ErrNoSuchStack is returned by Down for a stack that is not stored.
+// ErrNoSuchStack is returned by Down, and by a scaling, for a stack that is not stored.
 var ErrNoSuchStack = errors.New("no such stack")
 
 // RunError is the failure of a run that had begun to change things.
@@ -175,6 +178,9 @@ func (e *Engine) prepare(ctx context.Context, request Request) (*run, error) {
 		return nil, err
 	}
 	r.define(wanted)
+	if err := r.inheritScales(stored); err != nil {
+		return nil, err
+	}
 	r.feed()
 	r.stack.Action = state.Update
 	if r.stack.GoodRevision == 0 {

@@ -15,6 +15,7 @@ type grouping struct {
 	resource.Group
 	roster resource.Roster
 	layout resource.Layout
+	lapsed int // the serial of a scale whose size no longer stands, or 0
 
 	members []*node
 	added   []*node // members that are new
@@ -26,13 +27,17 @@ func (t *tree) planGroup(s *scope, properties value.Value) {
 	n := s.node
 	t.planContainer(n)
 	g := &grouping{Group: n.typ.(resource.Group), roster: resource.Roster{
-		Memory:   n.step.object.Private,
+		Memory:   t.recall(n.step.object.Private),
 		Existing: t.existingMembers(n),
 		ID:       n.reference,
 		Seed:     t.stack.Name + resource.Separator + string(n.address),
 	}}
 	n.group = g
 	g.layout = s.arrange(properties)
+	if t.toScale != nil && t.toScale.ID == n.step.object.ID {
+		t.rescale(s, properties)
+	}
+	t.explainScale(s)
 	if n.step.action != state.Create {
 		n.step.before = g.Schema().WithDefaults(n.step.object.Properties)
 		n.step.compare(g.Schema(), n.step.properties)
@@ -48,6 +53,44 @@ func (t *tree) planGroup(s *scope, properties value.Value) {
 	}
 	g.members = t.addMembers(s, g.layout.Members, func(*node) {})
 	t.planBatches(s)
+}
+
+// What the engine keeps in a group's row, beside its type's memory.
+const (
+	lapsedKey = "lapsed_scale"
+	undoKey   = "undo"
+)
+
+// memorize returns what to store for a group whose layout is complete. The run can
+// still fail after that, so it keeps the memory of the last good definition too.
+func (r *run) memorize(g *grouping, stored value.Value) value.Value {
+	memory, good := g.layout.Memory, r.lastGood(stored)
+	if g.lapsed != 0 {
+		memory = memory.With(lapsedKey, value.Int(g.lapsed))
+	}
+	if r.stack.Revision == r.stack.GoodRevision || good.IsNull() || value.Equal(memory, good) {
+		return memory
+	}
+	return memory.With(undoKey, value.Null.With("revision", value.Int(r.stack.GoodRevision)).With("memory", good))
+}
+
+// recall returns a group's memory, less what a run that is being undone added to it.
+func (r *run) recall(stored value.Value) value.Value {
+	if r.stack.Revision == r.stack.GoodRevision {
+		return r.lastGood(stored)
+	}
+	return stored
+}
+
+func (r *run) lastGood(stored value.Value) value.Value {
+	switch undo := stored.Get(undoKey); {
+	case undo.IsNull():
+		return stored
+	case undo.Get("revision").Int() == int64(r.stack.GoodRevision):
+		return undo.Get("memory")
+	default:
+		return stored.Without(undoKey)
+	}
 }
 
 // existingMembers describes the group's stored members, oldest first.
@@ -77,6 +120,7 @@ func (s *scope) arrange(written value.Value) resource.Layout {
 
 	roster := g.roster
 	roster.Inputs, roster.UpdatePolicy = s.embed(g.Schema().WithDefaults(properties)), n.facade.UpdatePolicy
+	s.applyScale(&roster)
 	layout, problems := g.Arrange(roster)
 	s.reportProblems(problems)
 	return layout

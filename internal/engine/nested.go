@@ -75,7 +75,7 @@ func (t *tree) closeContainer(ctx context.Context, n *node) error {
 	updated := n.record.Object
 	updated.Properties, updated.Reference = n.step.properties, t.scope(ctx, n.frame, n).referenceTo(n)
 	if n.group != nil {
-		updated.Private = n.group.layout.Memory
+		updated.Private = t.memorize(n.group, updated.Private)
 	}
 	t.store(n, updated)
 	t.announce(n.event(), state.Complete)

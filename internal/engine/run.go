@@ -35,6 +35,7 @@ type run struct {
 	claimed    sync.Map // the keys of the claims that must outlive their holders
 	approval   approval
 	placement  placement
+	toScale    *state.Object // the group that the request is to scale, until the plan reaches it
 
 	wantedDefinition *template.Definition
 	template         *template.Template // nil in a delete, or if nothing compiled
@@ -103,6 +104,9 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 	t, err := r.replan(ctx)
 	if err != nil {
 		return nil, stopped(ctx, err)
+	}
+	if r.toScale != nil {
+		return nil, fmt.Errorf("%s cannot be scaled, since the stored definition lacks it or decides on it only during apply; run up first", r.toScale.Address)
 	}
 	unwinding := r.stack.Action == state.Delete || r.stack.Action == state.Rollback
 	if !unwinding {

@@ -31,6 +31,21 @@ type Group interface {
 	Attribute(path []value.Value, members []Member, memory value.Value) (value.Value, error)
 }
 
+// Scalable is a group that can be given a size other than its template's, and can
+// lose members by name. Its Arrange heeds the roster's Size and Removed.
+type Scalable interface {
+	Group
+
+	// SizeProperty names the property by which a template gives the size.
+	SizeProperty() string
+}
+
+// Bounded is a Scalable whose template limits its size.
+type Bounded interface {
+	// CheckSize returns nil if the inputs allow the size.
+	CheckSize(inputs value.Value, size int) *Problem
+}
+
 // Roster is what a group is arranged from.
 type Roster struct {
 	Inputs, UpdatePolicy value.Value
@@ -39,6 +54,17 @@ type Roster struct {
 	Existing []Existing  // oldest first
 	ID       value.Value // the group's own
 	Seed     string      // differs from group to group, for making up names
+
+	Size    *int     // if not nil, it beats the template's
+	Removed []string // names that no member may have, now or later
+}
+
+// SizeOr returns the size that the group was scaled to, or else the one given.
+func (r Roster) SizeOr(own int) int {
+	if r.Size != nil {
+		return *r.Size
+	}
+	return own
 }
 
 // Existing is a member that is in the state, whole or in part.

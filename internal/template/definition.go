@@ -23,6 +23,22 @@ type Definition struct {
 	Feeds map[string]string `json:"feeds,omitempty"`
 	From  []string          `json:"from,omitempty"`
 	Fed   map[string]Fed    `json:"fed,omitempty"`
+
+	// Scales holds what scaling has asked of groups, by their ids. The engine
+	// carries it from each definition into the next.
+	Scales map[string]Scale `json:"scales,omitempty"`
+}
+
+// Scale is a group's size and membership, where they depart from its template.
+type Scale struct {
+	Serial   int `json:"serial"` // counts the group's scalings, from 1
+	Size     int `json:"size"`
+	Declared int `json:"declared"` // the template's own size at the time, or 0
+
+	// Removed names the members that are never to return, and RemovedIDs has the ids
+	// that any were asked for by, so that the request can be repeated once they are gone.
+	Removed    []string `json:"removed,omitempty"`
+	RemovedIDs []string `json:"removed_ids,omitempty"`
 }
 
 // Fed is a parameter's value that came from another stack.

@@ -60,6 +60,21 @@ var autoScalingGroupSchema = resource.Schema{
 
 func (autoScalingGroup) Schema() *resource.Schema { return &autoScalingGroupSchema }
 func (autoScalingGroup) MemberProperty() string   { return "resource" }
+func (autoScalingGroup) SizeProperty() string     { return "desired_capacity" }
+
+func (autoScalingGroup) CheckSize(inputs value.Value, size int) *resource.Problem {
+	beyond := func(bound string) *resource.Problem {
+		return &resource.Problem{Path: []string{bound}, Message: fmt.Sprintf("its %s is %s", bound, inputs.Get(bound)), Hint: "change " + bound + " and run up first"}
+	}
+	switch {
+	case int64(size) < inputs.Get("min_size").Int():
+		return beyond("min_size")
+	case int64(size) > inputs.Get("max_size").Int():
+		return beyond("max_size")
+	default:
+		return nil
+	}
+}
 
 func (autoScalingGroup) Arrange(roster resource.Roster) (resource.Layout, []resource.Problem) {
 	var problems []resource.Problem
@@ -67,7 +82,7 @@ func (autoScalingGroup) Arrange(roster resource.Roster) (resource.Layout, []reso
 		problems = []resource.Problem{{Message: autoScalingGroupSchema.Name + " takes no update_policy", Hint: "use the rolling_updates property"}}
 	}
 	inputs := roster.Inputs
-	layout := scaledTo(scalingSize(inputs, roster.Memory), roster)
+	layout := scaledTo(roster.SizeOr(scalingSize(inputs, roster.Memory)), roster)
 	layout.Undecided = inputs.Without("resource", "cooldown").HasUnknown() || inputs.Get("resource").Get("type").IsUnknown()
 	layout.Memory = layout.Memory.With("desired", inputs.Get("desired_capacity"))
 	layout.Define = func(string) resource.MemberDefinition { return defineMember(inputs, "resource") }
@@ -84,12 +99,12 @@ func scaledTo(size int, roster resource.Roster) resource.Layout {
 		return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:12])
 	}
 	members := survivors(roster, size)
-	added := unusedNames(size-len(members), newName, members, existingNames(roster))
+	added := unusedNames(size-len(members), newName, members, existingNames(roster), roster.Removed)
 	members = append(members, added...)
 	return resource.Layout{
 		Members: members,
 		Memory:  value.Of(map[string]any{"members": members, "named": named + len(added)}),
-		Spares:  func(n int) []string { return unusedNames(n, newName, members, existingNames(roster)) },
+		Spares:  func(n int) []string { return unusedNames(n, newName, members, existingNames(roster), roster.Removed) },
 	}
 }
 
@@ -105,14 +120,15 @@ func scalingSize(inputs, memory value.Value) int {
 // survivors returns up to size of the members that there are, oldest first. Those
 // of an unfinished run are taken only to fill up.
 func survivors(roster resource.Roster, size int) []string {
-	members := roster.Memory.Get("members").Strings()
+	removed := func(name string) bool { return slices.Contains(roster.Removed, name) }
+	members := slices.DeleteFunc(roster.Memory.Get("members").Strings(), removed)
 	isMember, sound := map[string]bool{}, map[string]bool{}
 	for _, name := range members {
 		isMember[name] = true
 	}
 	for _, existing := range roster.Existing {
 		sound[existing.Name] = !existing.Unsound
-		if !isMember[existing.Name] && len(members) < size {
+		if !isMember[existing.Name] && !removed(existing.Name) && len(members) < size {
 			members, isMember[existing.Name] = append(members, existing.Name), true
 		}
 	}

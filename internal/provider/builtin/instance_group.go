@@ -57,6 +57,7 @@ func pauseTime(text string) (time.Duration, error) {
 
 func (instanceGroup) Schema() *resource.Schema { return &instanceGroupSchema }
 func (instanceGroup) MemberProperty() string   { return launchProperty }
+func (instanceGroup) SizeProperty() string     { return "Size" }
 
 func (instanceGroup) Arrange(roster resource.Roster) (resource.Layout, []resource.Problem) {
 	policy, problems := updatePolicy(&instanceGroupSchema, roster.UpdatePolicy, rollingUpdate)
@@ -66,7 +67,7 @@ func (instanceGroup) Arrange(roster resource.Roster) (resource.Layout, []resourc
 		latest = value.Unknown()
 	}
 
-	layout := scaledTo(int(size.Int()), roster)
+	layout := scaledTo(roster.SizeOr(int(size.Int())), roster)
 	layout.Undecided = size.IsUnknown() || policy.HasUnknown()
 	stays := map[string]bool{} // as it was launched
 	if rolling := policy.Get(rollingUpdate.Name); rolling.IsNull() {

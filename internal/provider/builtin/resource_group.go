@@ -37,7 +37,7 @@ var resourceGroupSchema = resource.Schema{
 	},
 	Attributes: []resource.Attribute{
 		refsAttribute, refsMapAttribute, attributesByName,
-		{Name: "removed_rsrc_list", Doc: "The names that removal policies have retired."},
+		{Name: "removed_rsrc_list", Doc: "The names that removal policies and `anneal scale` have retired."},
 	},
 	Validate: func(inputs value.Value) []resource.Problem {
 		if v := inputs.Get("index_var"); !v.IsUnknown() && utf8.RuneCountInString(v.Str()) < 3 {
@@ -49,13 +49,14 @@ var resourceGroupSchema = resource.Schema{
 
 func (resourceGroup) Schema() *resource.Schema { return &resourceGroupSchema }
 func (resourceGroup) MemberProperty() string   { return "resource_def" }
+func (resourceGroup) SizeProperty() string     { return "count" }
 
 func (resourceGroup) Arrange(roster resource.Roster) (resource.Layout, []resource.Problem) {
 	policy, problems := updatePolicy(&resourceGroupSchema, roster.UpdatePolicy,
 		resource.Property{Name: "rolling_update", Type: resource.Map, Fields: rollingFields}, batchCreate)
 	inputs, definition := roster.Inputs, roster.Inputs.Get("resource_def")
 	removed := removedMembers(roster)
-	members := unusedNames(int(inputs.Get("count").Int()), strconv.Itoa, removed)
+	members := unusedNames(roster.SizeOr(int(inputs.Get("count").Int())), strconv.Itoa, removed)
 	return resource.Layout{
 		Undecided: inputs.Without("resource_def").HasUnknown() || definition.Get("type").IsUnknown() || policy.HasUnknown(),
 		Members:   members,
@@ -75,9 +76,9 @@ func (resourceGroup) Arrange(roster resource.Roster) (resource.Layout, []resourc
 // only a member that exists, except when the group is new.
 func removedMembers(roster resource.Roster) []string {
 	before := roster.Memory.Get("removed").Strings()
-	var removed []string
+	removed := slices.Clone(roster.Removed)
 	if roster.Inputs.Get("removal_policies_mode").Str() == "append" {
-		removed = slices.Clone(before)
+		removed = append(removed, before...)
 	}
 	for _, policy := range roster.Inputs.Get("removal_policies").Items() {
 		for _, listed := range policy.Get("resource_list").Items() {

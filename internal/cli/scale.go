@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"anneal/internal/cli/view"
+	"anneal/internal/engine"
+	"anneal/internal/resource"
+)
+
+func (a *app) scaleCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "scale NAME GROUP [SIZE] [--remove MEMBER]...",
+		Short: "Resize a pool or a group, or remove some of its members",
+		Long: `Show the plan, ask, and give a cluster's pool or a template's group a new size.
+That size stands until the one in the file changes. Other members are not touched.
+
+With --remove, the size falls by the number removed; with SIZE as well, new members
+make up the count. With neither, the members are listed, which needs no cloud.
+
+After a stop, a failure or a crash, run the same command again, or up.`,
+		Example: `  anneal scale demo workers               # list the members
+  anneal scale demo workers 5
+  anneal scale demo workers --remove 1    # 4 are left
+  anneal scale demo workers 4 --remove 2  # a new one takes its place`,
+	}
+	op := a.newOperation(cmd)
+	cmd.Args, op.definition.cmd = takes(1, 3), cmd
+	cmd.ValidArgsFunction = a.completeGroup
+	remove := cmd.Flags().StringArray("remove", nil, "a `member` to remove: 1, GROUP-1, GROUP/1, or its or its server's id; repeat it")
+	op.registerLimits(cmd)
+	rollback := op.registerApplying(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		scaling, err := parseScaling(args[1:], *remove)
+		if err != nil {
+			return err
+		}
+		if scaling.Size == nil && scaling.Remove == nil {
+			return adviseOnScaling(a.listMembers(cmd.Context(), args[0], scaling.Group))
+		}
+		err = op.up(cmd.Context(), args[0], *rollback, scaling)
+		if errors.Is(err, errNoTemplate) {
+			err = a.nothingToScale(cmd.Context(), args[0])
+		}
+		return adviseOnScaling(err)
+	}
+	return cmd
+}
+
+func parseScaling(args, remove []string) (*engine.Scaling, error) {
+	scaling := &engine.Scaling{}
+	if len(args) > 0 {
+		scaling.Group = strings.Trim(strings.TrimSpace(args[0]), resource.Separator)
+	}
+	if len(args) > 1 {
+		size, err := strconv.ParseUint(strings.TrimSpace(args[1]), 10, 31) // unlike Atoi, it refuses +2
+		if err != nil {
+			return nil, fmt.Errorf("%q is not a size: give how many members there should be in all, such as 3", args[1])
+		}
+		scaling.Size = new(int(size))
+	}
+	for _, members := range remove {
+		for member := range strings.SplitSeq(members, ",") {
+			scaling.Remove = append(scaling.Remove, strings.TrimSpace(member))
+		}
+	}
+	return scaling, nil
+}
+
+func adviseOnScaling(err error) error {
+	if refusal, ok := errors.AsType[*engine.NotScalableError](err); ok && refusal.Type == "AWS::AutoScaling::AutoScalingGroup" {
+		refusal.Advice = "AWS chooses its members, so change its DesiredCapacity in the template or with -p, and run up"
+	}
+	return err
+}
+
+// nothingToScale says whether the stack is missing, or is for other credentials.
+func (a *app) nothingToScale(ctx context.Context, name string) error {
+	_, stack, err := a.findStack(ctx, name)
+	switch {
+	case err != nil:
+		return err
+	case inSandbox(stack):
+		return fmt.Errorf("the only stack named %s is in the sandbox; add --sandbox", name)
+	default:
+		return fmt.Errorf("the stack %s is in %s, and these credentials are for another place", name, view.Scope(stack.Scope))
+	}
+}
+
+func (a *app) listMembers(ctx context.Context, name, groupName string) error {
+	store, stack, err := a.findStack(ctx, name)
+	if err != nil {
+		return err
+	}
+	objects, err := store.Objects(ctx, stack)
+	if err != nil {
+		return err
+	}
+	group, err := engine.FindGroup(offline(stack.Scope.Provider).catalog(), objects, groupName)
+	if err != nil {
+		return err
+	}
+	report := view.NewGroupReport(stack, objects, group)
+	return a.report(report, func(w io.Writer) { view.Group(w, report) })
+}
+
+// completeGroup completes a stack's name, and after it the address of a group.
+func (a *app) completeGroup(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) != 1 {
+		return a.completeStack(cmd, args, typed)
+	}
+	var addresses []string
+	store, stacks, _ := a.stacks(cmd.Context()) // with no state there is nothing to offer
+	for _, stack := range stacks {
+		if stack.Name != args[0] {
+			continue
+		}
+		objects, _ := store.Objects(cmd.Context(), stack)
+		catalog := offline(stack.Scope.Provider).catalog()
+		for _, o := range objects {
+			if _, scalable := catalog.Type(o.Type).(resource.Scalable); scalable {
+				addresses = append(addresses, string(o.Address))
+			}
+		}
+	}
+	return addresses, cobra.ShellCompDirectiveNoFileComp
+}
