@@ -98,9 +98,10 @@ func enumerate[S ~string](names []S) string {
 // files say, and finds the group that the request is to scale.
 func (r *run) inheritScales(stored *template.Definition) error {
 	scales := map[string]template.Scale{}
-	if r.wantedDefinition.Scales = scales; stored != nil {
+	if stored != nil {
 		maps.Copy(scales, stored.Scales)
 	}
+	r.wantedDefinition.Scales = scales
 	if r.request.Scale == nil {
 		return nil
 	}

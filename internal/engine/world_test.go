@@ -17,6 +17,7 @@ import (
 
 	"anneal/internal/engine"
 	"anneal/internal/provider/builtin"
+	"anneal/internal/provider/own"
 	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
@@ -64,6 +65,7 @@ func newWorld(t tester) *world {
 
 	catalog := resource.NewCatalog()
 	builtin.Register(catalog)
+	own.Register(catalog)
 	w.register(catalog)
 	w.engine = &engine.Engine{Scope: state.Scope{Provider: "test", Project: "p", Region: "r"}, Catalog: catalog, Compile: hot.Compile}
 	w.reopen()
