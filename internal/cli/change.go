@@ -104,6 +104,8 @@ func (op *operation) provider(ctx context.Context, name string) (provider string
 		if provider, err = op.providerOf(ctx, name); provider == "" {
 			return "", cmp.Or(err, errNoTemplate)
 		}
+	case op.definition.isCluster:
+		return op.clusterProvider(ctx, name, provider)
 	case provider == awsProvider && chosen == sandboxProvider:
 		return "", errors.New("this is a CloudFormation template, and the sandbox simulates only OpenStack; point AWS_ENDPOINT_URL at a simulator such as moto")
 	case provider == awsProvider && chosen == openstackProvider:

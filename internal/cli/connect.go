@@ -17,10 +17,13 @@ import (
 	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/builtin"
 	"anneal/internal/provider/openstack"
+	"anneal/internal/provider/own"
 	"anneal/internal/resource"
+	"anneal/internal/source"
 	"anneal/internal/state"
 	"anneal/internal/template"
 	"anneal/internal/template/cfn"
+	"anneal/internal/template/cluster"
 	"anneal/internal/template/hot"
 )
 
@@ -29,6 +32,7 @@ const (
 	openstackProvider = "openstack"
 	sandboxProvider   = "sandbox"
 	awsProvider       = "aws"
+	noProvider        = "none" // of a cluster whose hosts all exist already
 )
 
 func (a *app) stateFile() (string, error) {
@@ -112,6 +116,9 @@ func offline(provider string) *connection { return &connection{scope: state.Scop
 
 // connect logs in with what the flags and the environment give for a provider.
 func (a *app) connect(ctx context.Context, provider string) (*connection, error) {
+	if provider == noProvider {
+		return offline(provider), nil
+	}
 	if provider == awsProvider {
 		options := a.aws
 		options.ResponseBucket = cmp.Or(options.ResponseBucket, os.Getenv("ANNEAL_RESPONSE_BUCKET"))
@@ -137,23 +144,37 @@ func (a *app) connect(ctx context.Context, provider string) (*connection, error)
 }
 
 func (c *connection) catalog() *resource.Catalog {
+	catalog := c.templateTypes()
+	own.Register(catalog)
+	return catalog
+}
+
+// templateTypes are the types that users write.
+func (c *connection) templateTypes() *resource.Catalog {
 	if c.scope.Provider == awsProvider {
 		return aws.NewCatalog(c.aws)
 	}
 	catalog := resource.NewCatalog()
-	builtin.Register(catalog)
-	openstack.Register(catalog, c.openstack)
+	if c.scope.Provider != noProvider {
+		builtin.Register(catalog)
+		openstack.Register(catalog, c.openstack)
+	}
 	return catalog
 }
 
-func (c *connection) compiler() template.Compiler {
-	if c.scope.Provider == awsProvider {
-		return cfn.Compile
+// compile is a template.Compiler for whichever kind of file the provider can run.
+func (c *connection) compile(definition *template.Definition) (*template.Template, source.Diagnostics) {
+	switch _, isCluster := cluster.Recognize(definition.Files, definition.Root); {
+	case isCluster:
+		return cluster.Compile(definition)
+	case c.scope.Provider == awsProvider:
+		return cfn.Compile(definition)
+	default:
+		return hot.Compile(definition)
 	}
-	return hot.Compile
 }
 
 func (a *app) newEngine(ctx context.Context, c *connection) (*engine.Engine, error) {
 	store, err := a.openState(ctx)
-	return &engine.Engine{Store: store, Scope: c.scope, Catalog: c.catalog(), Compile: c.compiler()}, err
+	return &engine.Engine{Store: store, Scope: c.scope, Catalog: c.catalog(), Compile: c.compile}, err
 }

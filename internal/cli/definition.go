@@ -16,6 +16,7 @@ import (
 	"anneal/internal/source"
 	"anneal/internal/template"
 	"anneal/internal/template/cfn"
+	"anneal/internal/template/cluster"
 )
 
 const defaultPublicURL = "http://127.0.0.1:8004"
@@ -32,8 +33,9 @@ type definitionFlags struct {
 	offline      bool
 	cmd          *cobra.Command
 
-	files *source.Files
-	cloud *connection // once it is known, for files in S3
+	files     *source.Files
+	isCluster bool        // provider found the template to be a cluster file
+	cloud     *connection // once it is known, for files in S3
 }
 
 func (f *definitionFlags) register(cmd *cobra.Command) {
@@ -78,7 +80,14 @@ func (f *definitionFlags) provider(chosen string) string {
 	switch address, err := url.Parse(f.template); {
 	case f.template == "":
 		return ""
-	case err == nil && aws.InS3(address) && cmp.Or(chosen, awsProvider) == awsProvider, cfn.Recognize(f.sources(), f.template):
+	case err == nil && aws.InS3(address) && cmp.Or(chosen, awsProvider) == awsProvider:
+		return awsProvider
+	}
+	switch cloud, isCluster := cluster.Recognize(f.sources(), f.template); {
+	case isCluster:
+		f.isCluster = true
+		return cmp.Or(map[string]string{cluster.OpenStack: openstackProvider, cluster.AWS: awsProvider}[cloud], noProvider)
+	case cfn.Recognize(f.sources(), f.template):
 		return awsProvider
 	default:
 		return openstackProvider
@@ -88,6 +97,8 @@ func (f *definitionFlags) provider(chosen string) string {
 // suits finds the flags that would have no effect with a provider.
 func (f *definitionFlags) suits(provider string) error {
 	switch {
+	case f.isCluster:
+		return nil // define refuses them all
 	case provider != awsProvider && len(f.tags) > 0:
 		return errors.New("--tags is for CloudFormation templates; in a Heat template, give each resource its tags")
 	case provider == awsProvider && f.publicURL != "":
@@ -95,6 +106,18 @@ func (f *definitionFlags) suits(provider string) error {
 	default:
 		return nil
 	}
+}
+
+// suitsCluster refuses the flags that give a template its values, if the definition is a cluster file's.
+func (f *definitionFlags) suitsCluster(definition *template.Definition) error {
+	given := slices.DeleteFunc([]string{"environment", "parameter", "from", "tags", "public-url"}, func(name string) bool { return !f.cmd.Flags().Changed(name) })
+	if len(given) == 0 {
+		return nil
+	}
+	if _, isCluster := cluster.Recognize(definition.Files, definition.Root); isCluster {
+		return fmt.Errorf("--%s is for templates; edit the cluster file, or change a pool's size with `anneal scale`", given[0])
+	}
+	return nil
 }
 
 // sources returns the one set of files for the command line, since a pipe can be read only once.
@@ -138,6 +161,9 @@ func (f *definitionFlags) define(stored *template.Definition) (*template.Definit
 		wanted.PublicURL = stored.PublicURL
 	}
 	wanted.PublicURL = cmp.Or(f.publicURL, wanted.PublicURL, defaultPublicURL)
+	if err := f.suitsCluster(&wanted); err != nil {
+		return nil, err
+	}
 
 	wanted.Parameters, wanted.Feeds = merged(wanted.Parameters), merged(wanted.Feeds)
 	for _, parameter := range f.parameters {

@@ -81,13 +81,14 @@ func colourWriter(file *os.File) *colorprofile.Writer {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "anneal",
-		Short: "Run Heat and CloudFormation templates directly against OpenStack and AWS",
-		Long: `anneal shows what a Heat or CloudFormation template would change, and changes it
-by calling OpenStack or AWS itself. If a run fails or is killed, running it again
-finishes the job.`,
+		Short: "Run Heat templates, CloudFormation templates and cluster files on OpenStack and AWS",
+		Long: `anneal shows what a Heat template, a CloudFormation template or a cluster file
+would change, and changes it by calling OpenStack or AWS itself. If a run fails or
+is killed, running it again finishes the job.`,
 		Example: `  anneal up demo -t stack.yaml --sandbox        # try a Heat template with no cloud
   anneal up web -t stack.yaml --os-cloud lab    # build it for real
-  anneal up net -t vpc.yaml --region eu-west-1  # build a CloudFormation template`,
+  anneal up net -t vpc.yaml --region eu-west-1  # build a CloudFormation template
+  anneal up k8s -t cluster.yaml                 # build a cluster's machines`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
@@ -114,7 +115,7 @@ finishes the job.`,
 	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.scaleCommand(), a.downCommand())
 	addGroup(root, "Look at stacks:", a.listCommand(), a.showCommand(), a.eventsCommand(), a.outputCommand(), a.graphCommand(), a.checkCommand())
 	addGroup(root, "Run Ansible:", a.inventoryCommand(), a.playCommand())
-	root.AddCommand(a.doctorCommand(), a.typesCommand(), a.sandboxCommand())
+	root.AddCommand(a.doctorCommand(), a.typesCommand(), a.schemaCommand(), a.sandboxCommand())
 	return root
 }
 

@@ -12,6 +12,7 @@ import (
 	"anneal/internal/engine"
 	"anneal/internal/inventory/installer"
 	"anneal/internal/source"
+	"anneal/internal/template"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -67,6 +68,9 @@ func validate(ctx context.Context, flags *definitionFlags, provider string) sour
 		return diagnostics
 	}
 	flags.cloud = offline(provider)
-	definition, _ := flags.define(nil) // the flags have been checked
-	return engine.Validate(ctx, flags.cloud.catalog(), flags.cloud.compiler(), definition)
+	definition, err := flags.define(nil)
+	if err != nil {
+		return source.Diagnostics{template.Diagnose(source.Pos{}, err)}
+	}
+	return engine.Validate(ctx, flags.cloud.catalog(), flags.cloud.compile, definition)
 }

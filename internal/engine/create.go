@@ -68,7 +68,7 @@ func (t *tree) attempt(ctx context.Context, n *node, zone string) (*record, erro
 	rec := &record{typ: n.typ, ours: true, fate: kept, Object: state.Object{
 		Object: resource.Object{
 			Name: n.generatedName(marker), Label: n.address.Name(), Type: n.typeName, Marker: marker, Zone: zone, Stack: t.owner(),
-			CreatedAt: time.Now(), Inputs: n.step.inputs, Metadata: n.metadata(),
+			CreatedAt: time.Now(), Inputs: n.inputsIn(zone), Metadata: n.metadata(),
 		},
 		Key: t.journal.NewKey(), Address: n.address, Form: state.Plain, Phase: state.Creating,
 		Properties: n.step.properties, OnDelete: n.facade.OnDelete, DependsOn: n.dependencies(),

@@ -1,9 +1,15 @@
 package engine
 
 import (
+	"context"
 	"fmt"
+	"path"
+	"slices"
+	"strings"
 	"sync"
 
+	"anneal/internal/resource"
+	"anneal/internal/state"
 	"anneal/internal/template"
 	"anneal/internal/value"
 )
@@ -20,6 +26,9 @@ func (s *scope) Ask(kind template.Fact, subject value.Value) (value.Value, error
 		return unknown, nil
 	}
 	read := t.Catalog.Facts[kind]
+	if kind == template.Stored {
+		read = t.storedAt
+	}
 	if read == nil {
 		return unknown, fmt.Errorf("this cloud cannot be asked for %s", kind)
 	}
@@ -31,4 +40,19 @@ func (s *scope) Ask(kind template.Fact, subject value.Value) (value.Value, error
 		return unknown, redact(err, subject)
 	}
 	return answer.SecretIf(subject.HasSecret()), nil
+}
+
+func (r *run) storedAt(_ context.Context, pattern string) (value.Value, error) {
+	fixed, _, _ := strings.Cut(pattern, "*")
+	var found []value.Value
+	for _, rec := range slices.Backward(r.ledger.within(resource.Address(strings.TrimSuffix(fixed, resource.Separator)))) {
+		matches, err := path.Match(pattern, string(rec.Address))
+		if err != nil {
+			return value.Null, err
+		}
+		if matches && !rec.gone && rec.Phase != state.Lost {
+			found = append(found, rec.Properties)
+		}
+	}
+	return value.List(found...), nil
 }

@@ -96,6 +96,7 @@ func (s *scope) declaration() value.Value {
 		OnDelete:     cmp.Or(template.Policy(s.eval(decl.OnDelete).Str()), template.Delete),
 	}
 	s.node.onReplace = template.Policy(s.eval(decl.OnReplace).Str())
+	s.node.replaceOn, s.node.perZone = s.eval(decl.ReplaceOn), s.eval(decl.PerZone)
 	if s.node.externalID = s.eval(decl.ExternalID); !s.node.externalID.IsZero() {
 		s.node.facade.OnDelete = template.External
 	}

@@ -71,6 +71,9 @@ func (s *scope) decide(written value.Value) step {
 	if tags := n.frame.tags; schema.Tagged && !tags.IsZero() {
 		properties = properties.With(resource.StackTags, tags)
 	}
+	if !n.replaceOn.IsNull() {
+		properties = properties.With(resource.ReplaceOn, n.replaceOn)
+	}
 
 	best := step{action: state.Create}
 	candidates, pinned := s.tree.ledger.candidates(n.address), pins{}

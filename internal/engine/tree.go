@@ -86,6 +86,8 @@ type node struct {
 	facade     template.Facade
 	onReplace  template.Policy // "" if the deletion policy holds for replacements too
 	externalID value.Value
+	replaceOn  value.Value
+	perZone    value.Value
 	step       step
 	record     *record
 	reference  value.Value

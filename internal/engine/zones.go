@@ -62,6 +62,15 @@ func (s *scope) checkOwnMetadata() {
 	}
 }
 
+// inputsIn returns the inputs for creating the node's object in a zone.
+func (n *node) inputsIn(zone string) value.Value {
+	inputs := n.step.inputs
+	for property, v := range n.perZone.Get(zone).All() {
+		inputs = inputs.With(property, v)
+	}
+	return inputs
+}
+
 // zoneSetter returns the nearest node whose setting lets anneal choose this one's zone, or nil.
 func (n *node) zoneSetter() *node {
 	if placer, ok := n.typ.(resource.Placer); !ok || n.isExternal() || placer.FixedBy(n.step.inputs) != "" {

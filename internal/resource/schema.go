@@ -113,6 +113,7 @@ func Always(value.Value) bool { return true }
 const (
 	PublicURL  = "public_url"
 	StackTags  = "stack_tags"
+	ReplaceOn  = "replace_on"
 	Remembered = "remembered"
 )
 
@@ -244,6 +245,8 @@ func (s *Schema) NoSuchAttribute(name value.Value) error {
 func (s *Schema) EffectOf(name string, before, after value.Value) Effect {
 	property := s.Property(name)
 	switch {
+	case name == ReplaceOn && !s.Open:
+		return Replace
 	case property == nil: // the engine's own, or one of an Open type
 		return Update
 	case s.Effect != nil:

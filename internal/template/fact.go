@@ -21,6 +21,11 @@ const (
 	PublicAddresses  Fact = "public addresses"  // PublicAddress: the project's own with this address or id
 )
 
+// Stored is answered from the state, as the run found it. Its subject is an address,
+// in which * stands for any one name. Its answer lists the properties of the objects
+// there, newest first, less those that the cloud no longer has.
+const Stored Fact = "stored"
+
 // Flavor is a size of machine.
 type Flavor struct {
 	ID            string   `json:"id"`

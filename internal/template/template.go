@@ -85,6 +85,14 @@ type Resource struct {
 	ExternalID   Expr // a string: the resource is this object, which someone else owns
 	DependsOn    []string
 
+	// ReplaceOn is what the object is made for, beyond what its type would replace
+	// it for. It is stored with the properties, and any change replaces the object.
+	ReplaceOn Expr
+
+	// PerZone maps each zone that anneal may choose to more properties for creating
+	// the object there, such as a subnet. They are not compared afterwards.
+	PerZone Expr
+
 	// Nested, if set, gives the template that the resource nests, where parameters
 	// decide which. It may read files, and is called only while planning, from one
 	// goroutine. It reports to the scope and returns nil if it cannot tell.

@@ -78,6 +78,8 @@ func Scope(scope state.Scope) string {
 	switch scope.Provider {
 	case "sandbox":
 		return "the sandbox"
+	case "none":
+		return "no cloud"
 	case "aws":
 		return fmt.Sprintf("AWS account %s (%s)", scope.Project, scope.Region)
 	default:

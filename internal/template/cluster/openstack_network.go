@@ -1,0 +1,162 @@
+package cluster
+
+import (
+	"slices"
+
+	"anneal/internal/template"
+	"anneal/internal/value"
+)
+
+// The choices that hold what was found of the cloud's networks.
+const (
+	existing = "existing_network"
+	external = "external_network"
+)
+
+func (o openstack) declareNetwork(top *stack) {
+	n, at := o.Network, o.pos("network")
+	if n.Name != "" {
+		top.pin(o.pos("network", "name"), existing, o.askedNetwork(), o.chooseSubnet)
+	}
+	if n.Name == "" || n.External != "" || o.allocatesAddresses() {
+		asked := present(fields{"name": optional(n.External), "for": optional(o.askedNetwork())})
+		top.choice(o.pos("network", "external"), external, optional(asked), func(s scope) any {
+			if earlier := value.List(s.earlier(external, optional(asked))...).Index(0); !earlier.IsNull() {
+				return earlier
+			}
+			return o.chooseExternal(s)
+		})
+	}
+	if n.Name != "" {
+		return
+	}
+
+	top.add(at, "cluster_network", "OS::Neutron::Net", func(s scope) fields { return fields{"name": clusterName(s)} }).
+		ReplaceOn = evaluated(at, func(scope) any { return n.prefix.String() }) // its subnet cannot overlap the old one
+	top.add(at, "cluster_subnet", "OS::Neutron::Subnet", func(s scope) fields {
+		return fields{"name": clusterName(s), "network": o.networkID(s), "cidr": n.prefix.String(), "dns_nameservers": optional(n.DNS)}
+	})
+	routed := evaluated(at, func(s scope) any {
+		return derived(s.chosen(external), func(network value.Value) any { return !network.IsNull() })
+	})
+	router := top.add(at, "cluster_router", "OS::Neutron::Router", func(s scope) fields {
+		return fields{"name": clusterName(s), "external_gateway_info": fields{"network": s.chosen(external, "id")}}
+	})
+	router.Condition, router.ReplaceOn = routed, evaluated(at, func(scope) any { return n.prefix.String() })
+	top.add(at, "cluster_route", "OS::Neutron::RouterInterface", func(s scope) fields {
+		return fields{"router": s.id("cluster_router"), "subnet": o.subnetID(s)}
+	}).Condition = routed
+}
+
+// askedNetwork is what the file says of a network that exists.
+func (f *file) askedNetwork() value.Value {
+	return present(fields{"name": optional(f.Network.Name), "subnets": optional(f.Network.Subnets)})
+}
+
+func (o openstack) allocatesAddresses() bool {
+	return slices.ContainsFunc(o.pools, func(p *pool) bool { return p.needs.publicIP }) ||
+		o.hasBalancer() && o.balancerIsPublic() && o.API.PublicAddress == ""
+}
+
+func (o openstack) networkID(s scope) value.Value {
+	if o.Network.Name != "" {
+		return s.chosen(existing, "id")
+	}
+	return s.id("cluster_network")
+}
+
+func (o openstack) subnetID(s scope) value.Value {
+	if o.Network.Name != "" {
+		return s.chosen(existing, "subnet")
+	}
+	return s.id("cluster_subnet")
+}
+
+func (o openstack) subnetRange(s scope) value.Value {
+	if o.Network.Name != "" {
+		return s.chosen(existing, "cidr")
+	}
+	return value.String(o.Network.prefix.String())
+}
+
+func subnetName(subnet template.Subnet) string {
+	if subnet.Name == "" {
+		return subnet.ID
+	}
+	return subnet.Name + " (" + subnet.ID + ")"
+}
+
+func networkName(network template.Network) string { return network.Name + " (" + network.ID + ")" }
+
+// findNetwork returns the network that the file names, with only the subnets that it names, if any.
+func (f *file) findNetwork(s scope) (network template.Network, found bool) {
+	name := f.Network.Name
+	networks, known := ask[template.Network](s, template.Networks, name)
+	switch {
+	case !known:
+		return network, false
+	case len(networks) == 0:
+		s.fail("for a new network, give network.cidr in place of network.name", "the cloud has no network %q", name)
+		return network, false
+	case len(networks) > 1:
+		s.fail("give one of these by its id: "+listed(networks, networkName), "%d networks are named %q", len(networks), name)
+		return network, false
+	}
+	if network = networks[0]; len(network.Subnets) == 0 {
+		s.fail("", "network %s has no IPv4 subnet", name)
+		return network, false
+	}
+	var named []template.Subnet
+	for _, wanted := range f.Network.Subnets {
+		matches := matching(network.Subnets, func(subnet template.Subnet) bool { return subnet.Name == wanted || subnet.ID == wanted })
+		if len(matches) != 1 {
+			s.at(f.pos("network", "subnets")).fail("it has "+listed(network.Subnets, subnetName), "network %s has %d IPv4 subnets named %q", name, len(matches), wanted)
+			return network, false
+		}
+		named = append(named, matches[0])
+	}
+	if named != nil {
+		network.Subnets = distinct(named)
+	}
+	return network, true
+}
+
+func (o openstack) chooseSubnet(s scope) any {
+	network, found := o.findNetwork(s)
+	if !found {
+		return value.Unknown()
+	}
+	if len(network.Subnets) > 1 {
+		return s.fail("name one in network.subnets: "+listed(network.Subnets, subnetName), "network %s has %d IPv4 subnets", o.Network.Name, len(network.Subnets))
+	}
+	subnet := network.Subnets[0]
+	return brief(fields{"id": network.ID, "subnet": subnet.ID, "cidr": subnet.CIDR, "gateway_network": subnet.External, "no_firewall": network.NoFirewall})
+}
+
+// chooseExternal never guesses: it takes the network that is named, or that the subnet is routed
+// to, or the cloud's default, or its only one. It is null if there is none and none is needed.
+func (o openstack) chooseExternal(s scope) value.Value {
+	name := o.Network.External
+	if name == "" && o.Network.Name != "" {
+		name = s.chosen(existing, "gateway_network").Str()
+	}
+	all, known := ask[template.Network](s, template.ExternalNetworks, "")
+	candidates := matching(all, func(n template.Network) bool { return name == "" || n.Name == name || n.ID == name })
+	if defaults := matching(candidates, func(n template.Network) bool { return n.Default }); name == "" && len(defaults) == 1 {
+		candidates = defaults
+	}
+	switch {
+	case !known:
+		return value.Unknown()
+	case len(candidates) == 1:
+		return value.Of(fields{"id": candidates[0].ID, "name": candidates[0].Name})
+	case len(candidates) > 1:
+		return s.fail("name one in network.external: "+listed(candidates, networkName), "the cloud has %d external networks", len(candidates))
+	case len(all) > 0:
+		return s.fail("it has "+listed(all, networkName), "the cloud has no external network %q", name)
+	case name != "" || o.allocatesAddresses():
+		return s.fail("do without public addresses, on a network that you can reach", "the cloud has no external network")
+	default:
+		return value.Null
+	}
+}
