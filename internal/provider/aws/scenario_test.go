@@ -47,9 +47,9 @@ type stage struct {
 var scenarios []scenario
 
 // register returns a value only so that a declaration can call it.
-func register(more ...scenario) any {
+func register(more ...scenario) any { //nolint:unparam // as above
 	scenarios = append(scenarios, more...)
-	return scenarios
+	return nil
 }
 
 // anyImage is an image that both moto and AWS have.
