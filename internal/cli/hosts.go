@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -19,7 +20,10 @@ import (
 	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
+	"anneal/internal/template"
 	"anneal/internal/template/cfn"
+	"anneal/internal/template/cluster"
+	"anneal/internal/value"
 )
 
 // hostFlags are the flags by which inventory and play find their hosts.
@@ -84,6 +88,11 @@ func (f *hostFlags) find(ctx context.Context, stack string) (found hosts, err er
 	}
 	c := &found.cluster
 	c.Layout, c.User, c.KeyFile = cmp.Or(inventory.Layout(f.layout), c.Layout), cmp.Or(f.user, c.User), cmp.Or(f.keyFile, c.KeyFile)
+	for i, host := range c.Hosts {
+		if host.Built && f.user != "" {
+			c.Hosts[i].User = "" // a default, which would beat the flag
+		}
+	}
 	return found, nil
 }
 
@@ -95,6 +104,10 @@ func (f *hostFlags) ofFile(ctx context.Context) (hosts, error) {
 		}
 		fixed, c, diagnostics := installer.Read(files, f.file)
 		return hosts{c, &fixed}, f.heed(diagnostics)
+	}
+	if _, isCluster := cluster.Recognize(files, f.file); isCluster {
+		c, diagnostics := cluster.Hosts(&template.Definition{Root: f.file, Files: files}, value.Null)
+		return hosts{cluster: c}, f.heed(diagnostics)
 	}
 	path, err := files.Locate("", f.file)
 	var data []byte
@@ -129,7 +142,36 @@ func (f *hostFlags) ofStack(ctx context.Context, name string) (inventory.Cluster
 	if err != nil {
 		return inventory.Cluster{}, err
 	}
-	return f.ofServers(ctx, store, stack)
+	definition, err := lastDefinition(ctx, store, stack)
+	if err != nil {
+		return inventory.Cluster{}, err
+	}
+	if _, isCluster := cluster.Recognize(definition.Files, definition.Root); !isCluster {
+		return f.ofServers(ctx, store, stack)
+	}
+	switch status := state.Status(stack.Action, stack.Outcome); {
+	case stack.GoodRevision == 0:
+		return inventory.Cluster{}, fmt.Errorf("cluster %s has no inventory until a run completes; it is %s", stack.Name, status)
+	case stack.Outcome != state.Complete:
+		f.warn("cluster %s is %s; this is the inventory of its last run that completed", stack.Name, status)
+	}
+	c, diagnostics := cluster.Hosts(definition, stack.Outputs)
+	return c, f.heed(diagnostics)
+}
+
+// lastDefinition returns the last one that was applied in full or, with none, the last one tried.
+func lastDefinition(ctx context.Context, store *state.Store, stack *state.Stack) (definition *template.Definition, err error) {
+	if err := store.RequireKey(); err != nil {
+		return nil, err
+	}
+	text, err := store.Definition(ctx, stack, cmp.Or(stack.GoodRevision, stack.Revision))
+	if err == nil {
+		err = json.Unmarshal(text, &definition)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the stored definition of %s: %w", stack.Name, err)
+	}
+	return definition, nil
 }
 
 // ofServers reads the servers of a Heat or CloudFormation stack from its cloud.

@@ -16,9 +16,8 @@ type ansibleFlags struct {
 	password bool
 	limit    string
 
-	login       []string
-	inventories []string
-	variables   []string // with the passwords of their vaults
+	login   []string
+	sources []string // of hosts and variables, with the passwords of their vaults
 }
 
 type flagKind int
@@ -29,8 +28,7 @@ const (
 	ofPasswordFile
 	ofLimit
 	ofLogin
-	ofInventory
-	ofVariables
+	ofSource
 	ofOther // it is here so that its value is not read as flags
 )
 
@@ -47,9 +45,9 @@ var knownFlags = []struct {
 	{ofLogin, "c", []string{"connection"}},
 	{ofLogin, "T", []string{"timeout"}},
 	{ofLogin, "", []string{"private-key", "key-file", "ssh-common-args", "ssh-extra-args"}},
-	{ofInventory, "i", []string{"inventory", "inventory-file"}},
-	{ofVariables, "e", []string{"extra-vars"}},
-	{ofVariables, "", []string{"vault-id", "vault-password-file", "vault-pass-file"}},
+	{ofSource, "i", []string{"inventory", "inventory-file"}},
+	{ofSource, "e", []string{"extra-vars"}},
+	{ofSource, "", []string{"vault-id", "vault-password-file", "vault-pass-file"}},
 	{ofOther, "t", []string{"tags", "skip-tags", "start-at-task", "scp-extra-args", "sftp-extra-args"}},
 	{ofOther, "M", []string{"module-path"}},
 }
@@ -94,13 +92,11 @@ func (f *ansibleFlags) add(kind flagKind, name, text string) {
 		f.password = true
 	case kind == ofLogin:
 		f.login = append(f.login, spelled)
-	case onlyOnce(text) || name == "vault-id" && strings.HasPrefix(afterLabel(text), "prompt"):
+	case onlyOnce(text) || name == "vault-id" && strings.HasPrefix(afterLabel(text), "prompt"): // left for the playbook
 	case kind == ofLimit:
 		f.limit = text
-	case kind == ofInventory:
-		f.inventories = append(f.inventories, spelled)
-	case kind == ofVariables:
-		f.variables = append(f.variables, spelled)
+	case kind == ofSource:
+		f.sources = append(f.sources, spelled)
 	}
 }
 

@@ -26,8 +26,8 @@ func TestAnsiblesFlagsAreReadAsAnsibleReadsThem(t *testing.T) {
 		"--conn-pass-file f":               {password: true},
 		"-u bob --key-file k -T5":          {login: []string{"--user=bob", "--key-file=k", "--timeout=5"}},
 		"--connection local":               {login: []string{"--connection=local"}},
-		"-i more --inventory=most":         {inventories: []string{"--inventory=more", "--inventory=most"}},
-		"-e a=b -e @vars --vault-id dev@f": {variables: []string{"--extra-vars=a=b", "--extra-vars=@vars", "--vault-id=dev@f"}},
+		"-i more --inventory=most":         {sources: []string{"--inventory=more", "--inventory=most"}},
+		"-e a=b -e @vars --vault-id dev@f": {sources: []string{"--extra-vars=a=b", "--extra-vars=@vars", "--vault-id=dev@f"}},
 
 		// What can be read only once is left for the playbook's run.
 		"--vault-id dev@prompt -J":            {},

@@ -89,7 +89,9 @@ func (r *route) check() error {
 	case l.Name == "":
 		return fmt.Errorf("the host %s is missing from what Ansible read; enable_plugins in ansible.cfg must include yaml", r.Name)
 	case l.Executable == "":
-		return fmt.Errorf("cannot learn from Ansible how it logs in to %s; ansible-core must be 2.12 or newer", r.Name)
+		return fmt.Errorf("cannot learn from Ansible how it logs in to %s; use ansible-core 2.12 or newer", r.Name)
+	case !l.Recent && (r.HostKey != "" || r.Via != ""):
+		return fmt.Errorf("this Ansible would ignore the host key or the jump of %s; use ansible-core 2.12 or newer", r.Name)
 	case r.HostKey != "" && strings.Contains(l.Connection, "paramiko"):
 		return fmt.Errorf("the connection %s would not verify the host key of %s; use ssh", l.Connection, r.Name)
 	case l.bySSH() && !safeAddress.MatchString(l.Address):
@@ -146,7 +148,7 @@ func (r *route) identities(ctx context.Context, keyFile string) []string {
 
 // args returns what Ansible gives ssh, in its order.
 func (l login) args() []string {
-	args := slices.Clone(l.Words.Args)
+	args := slices.Clone(l.first)
 	if !l.CheckKey {
 		args = append(args, options("StrictHostKeyChecking=no")...)
 	}
@@ -156,7 +158,7 @@ func (l login) args() []string {
 		}
 	}
 	// These two would hide why a login failed.
-	return slices.DeleteFunc(append(args, l.Words.Later...), func(arg string) bool { return arg == "-q" || strings.HasPrefix(arg, "-v") })
+	return slices.DeleteFunc(append(args, l.last...), func(arg string) bool { return arg == "-q" || strings.HasPrefix(arg, "-v") })
 }
 
 // leading returns the arguments that must come before the user's. Each ssh on the way starts with first.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -22,9 +23,10 @@ type login struct {
 	Address, Port, User, KeyFile string
 	Timeout                      string
 	CheckKey, Password           bool
+	Recent                       bool // an older Ansible ignores the variable ansible_ssh_args
 
 	Args, CommonArgs, ExtraArgs string
-	Words                       struct{ Args, Later []string } `json:"-"`
+	first, last                 []string // the words of Args, and of the other two
 }
 
 func (l login) bySSH() bool {
@@ -37,18 +39,28 @@ type findings struct {
 	chosen map[string]bool  // by --limit
 }
 
+const isRecent = "ansible_version.full is version('2.12', '>=')"
+
+// olderNames are the settings as Ansible 2.9 has them, which OpenShift 3's playbooks need.
+var olderNames = map[string]string{
+	"ssh_executable": "ANSIBLE_SSH_EXECUTABLE", "ssh_args": "ANSIBLE_SSH_ARGS", "host_key_checking": "HOST_KEY_CHECKING", "timeout": "DEFAULT_TIMEOUT",
+}
+
 // question makes the debug module, which connects to nothing, print a login.
 func question() string {
 	// The lookup alone would not expand a variable that is itself a template.
 	setting := func(option string, variables ...string) string {
 		answer := fmt.Sprintf("lookup('config', '%s', plugin_type='connection', plugin_name='ssh', errors='ignore')", option)
+		if older := olderNames[option]; older != "" {
+			answer = fmt.Sprintf("(%s if %s else lookup('config', '%s'))", answer, isRecent, older)
+		}
 		for _, variable := range variables {
 			answer = fmt.Sprintf("%s | default(%s)", variable, answer)
 		}
 		return answer + " | default('', true) | string"
 	}
 	fields := []string{
-		"'Name': inventory_hostname", "'Connection': ansible_connection | default('ssh')",
+		"'Name': inventory_hostname", "'Recent': " + isRecent, "'Connection': ansible_connection | default('ssh')",
 		"'Executable': " + setting("ssh_executable", "ansible_ssh_executable"),
 		"'Address': " + setting("host", "ansible_host", "ansible_ssh_host"),
 		"'Port': " + setting("port", "ansible_port", "ansible_ssh_port"),
@@ -75,34 +87,33 @@ var plainly = []string{
 
 // survey asks Ansible, since only it knows which of the user's settings wins.
 func (r Request) survey(ctx context.Context, inventoryFile string, flags ansibleFlags) (findings, error) {
-	ask := func(pattern string, args ...string) (string, error) {
-		command := slices.Concat([]string{"ansible", pattern, "--inventory=" + inventoryFile}, flags.inventories, args)
-		stdout, stderr, err := capture(ctx, plainly, command...)
+	ask := func(args ...[]string) (string, error) {
+		stdout, stderr, err := capture(ctx, plainly, slices.Concat([]string{"ansible", "--inventory=" + inventoryFile}, slices.Concat(args...))...)
 		if err != nil {
-			return "", fmt.Errorf("cannot learn from Ansible how it logs in: %s", cmp.Or(complaint(stdout, stderr), err.Error()))
+			return "", errors.New(cmp.Or(complaint(stdout, stderr), err.Error()))
 		}
 		return stdout, nil
 	}
-	var answers, listed string
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		args := slices.Concat(flags.login, []string{"--module-name=debug", "--args=" + question()})
-		answers, err = ask("all:localhost", slices.Concat(args, flags.variables, []string{"--playbook-dir=" + filepath.Dir(r.Playbook)})...)
-		if cause := err; err != nil { // as when a vault's password is still to be typed
-			if answers, err = ask("all:localhost", args...); err == nil {
-				r.Note(fmt.Sprintf("Going by the inventory and ansible.cfg for SSH, without -e, group_vars and host_vars; %v", cause))
-			}
-		}
-		return err
-	})
-	if flags.limit != "" {
-		group.Go(func() (err error) {
-			listed, err = ask("all", "--list-hosts", "--limit="+flags.limit)
+	var listed string
+	var listing errgroup.Group
+	if flags.limit != "" && !r.NoWait {
+		listing.Go(func() (err error) {
+			listed, err = ask(flags.sources, []string{"all", "--list-hosts", "--limit=" + flags.limit})
 			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return findings{}, err
+	asking := append([]string{"all:localhost", "--module-name=debug", "--args=" + question()}, flags.login...)
+	answers, err := ask(asking, flags.sources, []string{"--playbook-dir=" + filepath.Dir(r.Playbook)})
+	if cause := err; err != nil { // as when a vault's password is still to be typed
+		if answers, err = ask(asking, []string{"--playbook-dir=" + filepath.Dir(inventoryFile)}); err == nil {
+			r.Note(fmt.Sprint("Working out the logins without -i, -e, group_vars and host_vars, of which Ansible says: ", cause))
+		}
+	}
+	if cause := listing.Wait(); cause != nil && err == nil {
+		r.Note(fmt.Sprint("Waiting for no host, since Ansible says of --limit: ", cause))
+	}
+	if err != nil {
+		return findings{}, fmt.Errorf("cannot learn from Ansible how it logs in: %w", err)
 	}
 
 	found := findings{logins: map[string]login{}, chosen: map[string]bool{}}
@@ -128,8 +139,8 @@ func readLogin(encoded string) (l login, err error) {
 	if err != nil {
 		return l, fmt.Errorf("cannot read Ansible's answer: %w", err)
 	}
-	if l.Words.Args, err = shlex.Split(l.Args); err == nil {
-		l.Words.Later, err = shlex.Split(l.CommonArgs + " " + l.ExtraArgs)
+	if l.first, err = shlex.Split(l.Args); err == nil {
+		l.last, err = shlex.Split(l.CommonArgs + " " + l.ExtraArgs)
 	}
 	if err != nil {
 		return l, fmt.Errorf("cannot split Ansible's ssh arguments for %s: %w", l.Name, err)

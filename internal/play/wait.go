@@ -196,6 +196,8 @@ func (r *route) judge(stderr string) (reason string, err error) {
 	case says("command-line", "bad configuration options", "Bad owner or permissions", "Can't open user config file", "Cannot specify -J", "usage: ssh"):
 		first, _, _ := strings.Cut(stderr, "\n")
 		return "", fmt.Errorf("ssh refuses its settings for %s: %s", r.Name, strings.TrimSpace(first))
+	case says("Permission denied (") && r.login.KeyFile != "" && !r.Built && says("no such identity: "+r.login.KeyFile+":", "Load key "+quoted(r.login.KeyFile)):
+		return "", fmt.Errorf("ssh cannot use the key %s for %s; it must exist, and be a private key that only you can read", r.login.KeyFile, r.Name)
 	case says("Permission denied (") && (r.login.Password || r.login.User == ""):
 		return "", nil // only the playbook's run has what this login needs
 	default:

@@ -31,6 +31,8 @@ func TestOnlyWhatBootingCanMendIsWaitedFor(t *testing.T) {
 		{"", bob, changed, "", "ssh-keygen -R"},
 		{"", bob, "Host key verification failed.", "", "accept-new"},
 		{"", bob, "command-line: line 0: Bad configuration option: nope", "", "Bad configuration option: nope"},
+		{"", login{User: "bob", KeyFile: "id"}, "no such identity: id: No such file or directory\r\n" + denied, "", "cannot use the key id"},
+		{"", login{User: "bob", KeyFile: "id"}, "Load key \"id\": bad permissions\r\n" + denied, "", "cannot use the key id"},
 		{"", login{User: "bob", Password: true}, denied, "", ""},
 		{"", login{}, denied, "", ""}, // a play may name the user
 	} {
@@ -38,6 +40,26 @@ func TestOnlyWhatBootingCanMendIsWaitedFor(t *testing.T) {
 		reason, err := to.judge(c.stderr)
 		if reason != c.reason || (err != nil) != (c.failure != "") || err != nil && !strings.Contains(err.Error(), c.failure) {
 			t.Errorf("%q gives %q and %v", c.stderr, reason, err)
+		}
+	}
+}
+
+func TestAnAnsibleThatWouldNotVerifyAHostIsRefused(t *testing.T) {
+	for _, c := range []struct {
+		host       inventory.Host
+		recent     bool
+		connection string
+		fits       bool
+	}{
+		{inventory.Host{HostKey: "key"}, true, "ssh", true},
+		{inventory.Host{HostKey: "key"}, true, "ansible.builtin.paramiko_ssh", false},
+		{inventory.Host{HostKey: "key"}, false, "ssh", false},
+		{inventory.Host{Via: "gate"}, false, "ssh", false},
+		{inventory.Host{}, false, "paramiko", true},
+	} {
+		to := route{Host: c.host, login: login{Name: "web", Executable: "ssh", Address: "web", Recent: c.recent, Connection: c.connection}}
+		if err := to.check(); (err == nil) != c.fits {
+			t.Errorf("%+v: %v", c, err)
 		}
 	}
 }

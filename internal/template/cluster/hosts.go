@@ -129,7 +129,7 @@ func (f *file) cluster(machines value.Value, ranked []string) inventory.Cluster 
 func (f *file) machineHost(name string, machine value.Value) inventory.Host {
 	p := f.pool(machine.Get("pool").Str())
 	h := inventory.Host{
-		Name: name, Roles: p.Roles, Vars: f.node(p.at("vars")...).Value(), Port: f.SSH.Port,
+		Name: name, Built: true, Roles: p.Roles, Vars: f.node(p.at("vars")...).Value(), Port: f.SSH.Port,
 		HostKey: machine.Get("host_key").Str(), IP: machine.Get("address").Str(), PublicIP: machine.Get("public_address").Str(),
 	}
 	if f.SSH.User == "" {
