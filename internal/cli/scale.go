@@ -13,6 +13,7 @@ import (
 	"anneal/internal/cli/view"
 	"anneal/internal/engine"
 	"anneal/internal/resource"
+	"anneal/internal/template/cluster"
 )
 
 func (a *app) scaleCommand() *cobra.Command {
@@ -34,11 +35,11 @@ After a stop, a failure or a crash, run the same command again, or up.`,
 	op := a.newOperation(cmd)
 	cmd.Args, op.definition.cmd = takes(1, 3), cmd
 	cmd.ValidArgsFunction = a.completeGroup
-	remove := cmd.Flags().StringArray("remove", nil, "a `member` to remove: 1, GROUP-1, GROUP/1, or its or its server's id; repeat it")
+	remove := cmd.Flags().StringArray("remove", nil, "a `member` to remove: 1, GROUP-1, GROUP/1, a machine's name, or its or its server's id; repeat it")
 	op.registerLimits(cmd)
 	rollback := op.registerApplying(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		scaling, err := parseScaling(args[1:], *remove)
+		scaling, err := parseScaling(args[0], args[1:], *remove)
 		if err != nil {
 			return err
 		}
@@ -54,7 +55,7 @@ After a stop, a failure or a crash, run the same command again, or up.`,
 	return cmd
 }
 
-func parseScaling(args, remove []string) (*engine.Scaling, error) {
+func parseScaling(stack string, args, remove []string) (*engine.Scaling, error) {
 	scaling := &engine.Scaling{}
 	if len(args) > 0 {
 		scaling.Group = strings.Trim(strings.TrimSpace(args[0]), resource.Separator)
@@ -68,7 +69,11 @@ func parseScaling(args, remove []string) (*engine.Scaling, error) {
 	}
 	for _, members := range remove {
 		for member := range strings.SplitSeq(members, ",") {
-			scaling.Remove = append(scaling.Remove, strings.TrimSpace(member))
+			member = strings.TrimSpace(member)
+			if number, isMachine := strings.CutPrefix(member, cluster.Name(stack)+"-"+scaling.Group+"-"); isMachine {
+				member = scaling.Group + "-" + number
+			}
+			scaling.Remove = append(scaling.Remove, member)
 		}
 	}
 	return scaling, nil

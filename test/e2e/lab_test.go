@@ -59,3 +59,18 @@ func (w *witness) furnish() {
 	router := w.create("router", fmt.Sprintf(`"name": "demo-router", "external_gateway_info": {"network_id": %q}`, w.named("network", "ext-net").id()))
 	w.call("network", http.MethodPut, "/v2.0/routers/"+router.id()+"/add_router_interface", fmt.Sprintf(`{"subnet_id": %q}`, subnet.id()), nil)
 }
+
+// offerBetter gives the project alone a flavor that fits 2 GiB more closely than m1.small, and a second, newer cirros.
+func (w *world) offerBetter() {
+	admin := newWitness(w.T, account{labAuthURL, "admin", labPassword})
+	var made struct{ Flavor object }
+	admin.call("compute", http.MethodPost, "/flavors",
+		fmt.Sprintf(`{"flavor": {"name": "snug-%s", "ram": 2048, "vcpus": 1, "disk": 1, "os-flavor-access:is_public": false}}`, rand.Text()[:8]), &made)
+	w.Cleanup(func() { admin.call("compute", http.MethodDelete, "/flavors/"+made.Flavor.id(), "", nil) })
+	admin.call("compute", http.MethodPost, "/flavors/"+made.Flavor.id()+"/action", fmt.Sprintf(`{"addTenantAccess": {"tenant": %q}}`, w.cloud.projectID), nil)
+
+	var image object
+	w.cloud.call("image", http.MethodPost, "/v2/images", `{"name": "cirros", "disk_format": "raw", "container_format": "bare"}`, &image)
+	w.Cleanup(func() { w.cloud.call("image", http.MethodDelete, "/v2/images/"+image.id(), "", nil) })
+	w.cloud.call("image", http.MethodPut, "/v2/images/"+image.id()+"/file", "newer", nil)
+}

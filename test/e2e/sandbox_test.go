@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"testing"
 	"time"
@@ -24,4 +25,10 @@ func openSandbox(t *testing.T, project string) account {
 		must(t, cloud.Close())
 	})
 	return account{server.URL + sandbox.IdentityPath, project, sandbox.Password}
+}
+
+// offerBetter gives the project a flavor that fits 2 GiB more closely than m1.small. The sandbox takes no new images.
+func (w *world) offerBetter() {
+	newWitness(w.T, account{w.cloud.endpoints["identity"], "admin", sandbox.Password}).
+		call("compute", http.MethodPost, "/flavors", `{"flavor": {"name": "snug", "ram": 2048, "vcpus": 1, "disk": 1}}`, nil)
 }

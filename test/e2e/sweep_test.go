@@ -36,6 +36,7 @@ func operations() (all []operation) {
 			operation{"delete " + file, up(file, ""), []string{"down", "swept", "--yes"}, up(file, ""), "one"})
 	}
 	return append(all,
+		operation{"create cluster", nil, up("cluster", ""), up("cluster", ""), ""},
 		operation{"replace server", up("server", "one"), up("server", "two"), up("server", "two"), "two"},
 		operation{"hand over volume", up("volume", "one"), up("volume", "two"), up("volume", "two"), "two"},
 		operation{"roll group", up("group", "one"), up("group", "two"), up("group", "two"), "two"})
@@ -158,7 +159,8 @@ func (w *world) recovers(op operation, write string, moment func(kill func()) pr
 	}
 	w.equal("one of everything", w.made().counts(), want)
 	for _, server := range w.cloud.list("server") {
-		w.equal("server", []any{server["status"], server["metadata"].(map[string]any)["release"]}, []any{"ACTIVE", op.release})
+		release, _ := server["metadata"].(map[string]any)["release"].(string)
+		w.equal("server", []any{server["status"], release}, []any{"ACTIVE", op.release})
 	}
 	w.succeeds("plan", "swept", "--detailed-exitcode")
 	w.down("swept")

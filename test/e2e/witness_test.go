@@ -66,6 +66,9 @@ func (w *witness) call(service, method, path, body string, reply any) http.Heade
 	request, err := http.NewRequest(method, w.endpoints[service]+path, strings.NewReader(body)) //nolint:noctx // clean-ups call it after the test's context ends
 	must(w.t, err)
 	request.Header.Set("Content-Type", "application/json")
+	if strings.HasSuffix(path, "/file") {
+		request.Header.Set("Content-Type", "application/octet-stream")
+	}
 	request.Header.Set("X-Auth-Token", w.token)
 	if w.microversion != "" {
 		request.Header.Set("X-OpenStack-Nova-API-Version", w.microversion)
@@ -88,6 +91,7 @@ func (w *witness) call(service, method, path, body string, reply any) http.Heade
 var kinds = map[string]struct{ service, path, key string }{
 	"server":   {"compute", "/servers", "servers"},
 	"keypair":  {"compute", "/os-keypairs", "keypairs"},
+	"group":    {"compute", "/os-server-groups", "server_groups"},
 	"volume":   {"volumev3", "/volumes", "volumes"},
 	"network":  {"network", "/v2.0/networks", "networks"},
 	"subnet":   {"network", "/v2.0/subnets", "subnets"},

@@ -111,10 +111,16 @@ func Outputs(w io.Writer, stack string, outputs value.Value) {
 	}
 }
 
-// Values prints each entry of a map on a line.
+// Values prints each entry of a map on a line. A long map within it gets a line for each of its own.
 func Values(w io.Writer, margin string, values value.Value) {
+	const long = 160
 	for key, v := range values.All() {
-		fmt.Fprintf(w, "%s%s: %s\n", margin, oneLine(key), oneLine(v.String()))
+		if text := v.String(); len(text) > long && v.Kind() == value.KindMap && !v.IsSecret() {
+			fmt.Fprintf(w, "%s%s:\n", margin, oneLine(key))
+			Values(w, margin+"  ", v)
+		} else {
+			fmt.Fprintf(w, "%s%s: %s\n", margin, oneLine(key), oneLine(text))
+		}
 	}
 }
 

@@ -52,7 +52,6 @@ func (f *file) compile() *template.Template {
 			f.declarePool(top, c, p)
 		}
 		top.output(f.pos("pools"), machinesOutput, func(s scope) any { return f.machines(s) })
-		top.output(f.pos("pools"), "known_hosts", func(s scope) any { return f.knownHosts(f.machines(s)) })
 		if f.hasBalancer() {
 			top.output(f.pos("api"), balancerOutput, c.balancer(top))
 		}
@@ -147,11 +146,14 @@ func (p *pool) runsKubernetes() bool { return p.has(inventory.Master) || p.has(i
 
 var notInHostNames = regexp.MustCompile(`[^a-z0-9]+`)
 
-// clusterName is the top stack's name, as a part of a host name.
+// Name returns what a stack's cluster is called in host names and tags.
+func Name(stack string) string {
+	return strings.Trim(notInHostNames.ReplaceAllString(strings.ToLower(stack), "-"), "-")
+}
+
+// clusterName may be asked only in the top stack.
 func clusterName(s scope) value.Value {
-	return derived(s.Stack().Name, func(name value.Value) any {
-		return strings.Trim(notInHostNames.ReplaceAllString(strings.ToLower(name.Str()), "-"), "-")
-	})
+	return derived(s.Stack().Name, func(stack value.Value) any { return Name(stack.Str()) })
 }
 
 func joined(parts ...value.Value) value.Value {

@@ -2,11 +2,7 @@ package cluster
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
-
-	"golang.org/x/crypto/ssh/knownhosts"
 
 	"anneal/internal/inventory"
 	"anneal/internal/source"
@@ -185,19 +181,4 @@ func (f *file) judge(c inventory.Cluster, machines value.Value) (diagnostics sou
 		diagnostics = append(diagnostics, d)
 	}
 	return diagnostics.Sorted()
-}
-
-// knownHosts returns lines for the user's own known_hosts.
-func (f *file) knownHosts(machines value.Value) value.Value {
-	if machines.HasUnknown() {
-		return value.Unknown()
-	}
-	var lines []string
-	for _, machine := range machines.Items() {
-		addresses := matching([]string{machine.Get("public_address").Str(), machine.Get("address").Str()}, func(a string) bool { return a != "" })
-		lines = append(lines, strings.Join(namesOf(addresses, func(address string) string {
-			return knownhosts.Normalize(fmt.Sprintf("%s:%d", address, f.sshPort().low))
-		}), ",")+" "+machine.Get("host_key").Str())
-	}
-	return value.String(strings.Join(lines, "\n"))
 }
