@@ -5,6 +5,7 @@ package installer
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"anneal/internal/inventory"
@@ -18,9 +19,15 @@ var otherMarks = []string{
 	"anneal_cluster_version", "pools",
 }
 
+var signed = regexp.MustCompile(`(?m)^(heat_template_version|AWSTemplateFormatVersion):`)
+
 // Recognize reports whether a file is meant for the installer, even if it has faults.
 // Only where it has no keys to tell by does its name count.
 func Recognize(files *source.Files, path string) bool {
+	name, _ := files.Locate("", path) // parse meets any error again
+	if data, _ := files.Read(name); signed.Match(data) {
+		return false // spares a large template a second parse
+	}
 	root, _ := parse(files, path)
 	if root == nil || root.Kind != value.KindMap {
 		return filepath.Base(path) == "installer.cfg.yml"
