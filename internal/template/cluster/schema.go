@@ -88,7 +88,9 @@ func (f *file) conformScalar(s *shape, text string, at []string) value.Value {
 	hint, wanted := "", s.types()[0]
 	switch wanted {
 	case "string":
-		if s.Enum != nil && !slices.Contains(s.Enum, text) {
+		if (text == "true" || text == "false") && f.top.Value().At(value.Of(at).Items()...).Kind() == value.KindBool {
+			f.fail(at, "put it in quotes", "%s must be text, and YAML reads this word as %s", dotted(at), text)
+		} else if s.Enum != nil && !slices.Contains(s.Enum, text) {
 			f.fail(at, source.Suggest(text, s.Enum), "%s cannot be %q", dotted(at), text)
 		}
 		return value.String(text)
