@@ -25,11 +25,11 @@ func (inv Inventory) writeINI() []byte {
 
 	var hosts []string
 	for _, host := range inv.Hosts {
-		line := host.Name
+		words := []string{host.Name}
 		for name, v := range host.Vars.Reveal().All() {
-			line += " " + name + "=" + iniWord(iniValue(v))
+			words = append(words, name+"="+iniWord(iniValue(v)))
 		}
-		hosts = append(hosts, line)
+		hosts = append(hosts, strings.Join(words, " "))
 	}
 	add("all", hosts)
 	addVars("all", inv.Vars)

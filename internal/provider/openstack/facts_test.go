@@ -143,7 +143,7 @@ func TestAnAddressThatIsTakenInARaceStaysWithTheWinner(t *testing.T) {
 		loseRace := func() {
 			w.misbehave(func(r *http.Request, sandbox http.RoundTripper) (*http.Response, error) {
 				if r.Method == http.MethodPut {
-					rival, _ := http.NewRequest(r.Method, r.URL.String(), strings.NewReader(w.expand(`{"floatingip": {"port_id": "$theirs"}}`)))
+					rival, _ := http.NewRequestWithContext(r.Context(), r.Method, r.URL.String(), strings.NewReader(w.expand(`{"floatingip": {"port_id": "$theirs"}}`)))
 					rival.Header = r.Header.Clone()
 					rival.Header.Del("If-Match")
 					if _, err := sandbox.RoundTrip(rival); err != nil {

@@ -17,8 +17,8 @@ const (
 )
 
 // choice declares something that anneal decides and the state keeps.
-func (st *stack) choice(pos source.Pos, name string, asked value.Value, choose expr) *template.Resource {
-	return st.add(pos, name, choiceType, func(s scope) fields { return fields{"asked": asked, "chosen": choose(s)} })
+func (st *stack) choice(pos source.Pos, name string, asked value.Value, choose expr) {
+	st.add(pos, name, choiceType, func(s scope) fields { return fields{"asked": asked, "chosen": choose(s)} })
 }
 
 // pin declares a choice of the top stack that is made once for what is asked.

@@ -106,9 +106,6 @@ func (h *host) at(keys ...string) []string { return slices.Concat([]string{"host
 func (f *file) pool(name string) *pool {
 	return first(f.pools, func(p *pool) bool { return p.name == name })
 }
-func (f *file) host(name string) *host {
-	return first(f.hosts, func(h *host) bool { return h.name == name })
-}
 
 func (f *file) poolsWith(role string) []*pool {
 	return matching(f.pools, func(p *pool) bool { return p.has(role) })

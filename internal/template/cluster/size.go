@@ -56,7 +56,7 @@ func (z sizing) settled(s scope, choice string, asked value.Value, offered func(
 	if len(own) > 0 && len(s.stored(z.within(s, "server"))) > 0 {
 		return own[0]
 	}
-	earlier := append(own, s.earlier(z.name+"/*/"+choice, asked)...)
+	earlier := slices.Concat(own, s.earlier(z.name+"/*/"+choice, asked))
 	if i := slices.IndexFunc(earlier, offered); i >= 0 {
 		return earlier[i]
 	}
