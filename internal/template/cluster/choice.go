@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"anneal/internal/source"
-	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
