@@ -36,8 +36,9 @@ type hostFlags struct {
 
 // hosts is a cluster, with its inventory if that does not follow from it.
 type hosts struct {
-	cluster inventory.Cluster
-	fixed   *inventory.Inventory
+	cluster   inventory.Cluster
+	fixed     *inventory.Inventory
+	simulated bool
 }
 
 func (a *app) registerHosts(cmd *cobra.Command) *hostFlags {
@@ -81,7 +82,7 @@ func (f *hostFlags) find(ctx context.Context, stack string) (found hosts, err er
 	if f.file != "" {
 		found, err = f.ofFile(ctx)
 	} else {
-		found.cluster, err = f.ofStack(ctx, stack)
+		found, err = f.ofStack(ctx, stack)
 	}
 	if err != nil || found.fixed != nil {
 		return found, err
@@ -103,7 +104,7 @@ func (f *hostFlags) ofFile(ctx context.Context) (hosts, error) {
 			return hosts{}, errors.New("an installer's file is read as it is; leave out --layout, --user and --private-key")
 		}
 		fixed, c, diagnostics := installer.Read(files, f.file)
-		return hosts{c, &fixed}, f.heed(diagnostics)
+		return hosts{cluster: c, fixed: &fixed}, f.heed(diagnostics)
 	}
 	if _, isCluster := cluster.Recognize(files, f.file); isCluster {
 		c, diagnostics := cluster.Hosts(&template.Definition{Root: f.file, Files: files}, value.Null)
@@ -137,11 +138,16 @@ func (f *hostFlags) warn(format string, args ...any) {
 	view.Diagnostics(f.stderr, source.Diagnostics{source.Warnf(source.Pos{}, format, args...)})
 }
 
-func (f *hostFlags) ofStack(ctx context.Context, name string) (inventory.Cluster, error) {
+func (f *hostFlags) ofStack(ctx context.Context, name string) (hosts, error) {
 	store, stack, err := f.findStack(ctx, name)
 	if err != nil {
-		return inventory.Cluster{}, err
+		return hosts{}, err
 	}
+	c, err := f.clusterOf(ctx, store, stack)
+	return hosts{cluster: c, simulated: inSandbox(stack)}, err
+}
+
+func (f *hostFlags) clusterOf(ctx context.Context, store *state.Store, stack *state.Stack) (inventory.Cluster, error) {
 	definition, err := lastDefinition(ctx, store, stack)
 	if err != nil {
 		return inventory.Cluster{}, err

@@ -58,6 +58,7 @@ anneal gave them. Keys are on disk only during the run.`,
 			return err
 		}
 		request.Cluster, request.Inventory, request.Timeout = found.cluster, found.fixed, from.timeout
+		request.Simulated = found.simulated
 		a.interrupts.release()
 		code, err := play.Run(cmd.Context(), request)
 		if err == nil && code != 0 {

@@ -27,6 +27,8 @@ type Request struct {
 	Playbook  string
 	Flags     []string // for ansible-playbook
 
+	Simulated bool // the hosts' addresses are made up, and may be those of someone's real machines
+
 	Timeout time.Duration // of the wait for SSH
 	NoWait  bool
 	Note    func(text string) // for progress and warnings
@@ -37,6 +39,10 @@ type Request struct {
 // end a process, and the caller must not exit on one: keys would stay on disk.
 func Run(ctx context.Context, r Request) (code int, err error) {
 	flags := readFlags(r.Flags)
+	if r.Simulated && !flags.offline {
+		return 0, errors.New("the sandbox's servers are simulated, so there is nothing to log in to; " +
+			"build the stack on a cloud, or try the playbook with `-- --list-hosts` or `-- --syntax-check`")
+	}
 	if err := errors.Join(findPrograms(flags), findPlaybook(r.Playbook)); err != nil {
 		return 0, err
 	}
