@@ -36,7 +36,7 @@ func (c Cluster) checkHosts(l layout) []Problem {
 		}
 		seen[host.Name] = true
 		for _, address := range distinct([]string{host.Address, host.IP, host.PublicIP}) {
-			if !isAddress(address) {
+			if !IsAddress(address) {
 				add(failure(AboutHosts, "%q, of the host %s, is not an IP address or a DNS name", address, host.Name))
 			}
 		}
@@ -100,7 +100,7 @@ func (c Cluster) checkEndpoint(l layout) []Problem {
 	var problems []Problem
 	e := c.Endpoint
 	for _, name := range distinct(append([]string{e.Address, e.PublicAddress, e.PublicName}, e.CertificateNames...)) {
-		if !isAddress(strings.TrimPrefix(name, "*.")) {
+		if !IsAddress(strings.TrimPrefix(name, "*.")) {
 			problems = append(problems, failure(AboutEndpoint, "%q is not an IP address or a DNS name", name).
 				hint("give it with no scheme, port or path"))
 		}

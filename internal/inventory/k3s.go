@@ -71,7 +71,7 @@ func (c Cluster) k3sServerFlags(host Host, endpoint string) []string {
 	}
 	// k3s-ansible puts the endpoint in the configuration file, whose list these flags may replace.
 	for _, name := range distinct(append([]string{endpoint}, c.certificateNames()...)) {
-		if isAddress(strings.TrimPrefix(name, "*.")) {
+		if IsAddress(strings.TrimPrefix(name, "*.")) {
 			flags = append(flags, "--tls-san="+name)
 		}
 	}

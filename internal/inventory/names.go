@@ -10,6 +10,8 @@ var (
 	identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// Brackets would make a range, a colon a port, and much else a pattern.
 	plainName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+	// A mistyped IP address. ssh would read 10.0.1 as 10.0.0.1, and 10.0.0.010 as 10.0.0.8.
+	dottedNumbers = regexp.MustCompile(`^\p{Nd}+(\.\p{Nd}*){2,}$`)
 
 	builtInGroups = []string{"all", "ungrouped"}
 	jinjaKeywords = []string{"true", "false", "none", "True", "False", "None", "not"}
@@ -17,12 +19,12 @@ var (
 
 // What the names may be, as hints.
 const (
-	HostNameRule     = "use letters, digits, dots, hyphens and underscores, and give a port apart from the name"
+	HostNameRule     = "use a valid IP address, or letters, digits, dots, hyphens and underscores, and give a port apart from the name"
 	VariableNameRule = "use letters, digits and underscores, and no digit first"
 )
 
 // IsHostName reports whether Ansible reads name as that of one host.
-func IsHostName(name string) bool { return isAddress(name) && !slices.Contains(builtInGroups, name) }
+func IsHostName(name string) bool { return IsAddress(name) && !slices.Contains(builtInGroups, name) }
 
 // IsGroupName reports whether a group of ours can have the name. Ansible warns of
 // one that is not also a variable's name.
@@ -35,8 +37,8 @@ func IsVariableName(name string) bool {
 	return identifier.MatchString(name) && !slices.Contains(jinjaKeywords, name)
 }
 
-// isAddress reports whether text is an IP address or could be a DNS name.
-func isAddress(text string) bool {
+// IsAddress reports whether text is an IP address or could be a DNS name.
+func IsAddress(text string) bool {
 	address, err := netip.ParseAddr(text)
-	return err == nil && address.Zone() == "" || plainName.MatchString(text)
+	return err == nil && address.Zone() == "" || plainName.MatchString(text) && !dottedNumbers.MatchString(text)
 }

@@ -16,7 +16,6 @@ import (
 
 var (
 	label    = regexp.MustCompile(`^[a-z]([a-z0-9-]{0,28}[a-z0-9])?$`)
-	hostname = regexp.MustCompile(`^\w[\w.-]{0,252}$`)
 	userName = regexp.MustCompile(`^[a-z_][a-z0-9_.-]{0,31}$`)
 )
 
@@ -104,8 +103,8 @@ func (f *file) checkIP(text string, path ...string) {
 }
 
 func (f *file) checkAddress(text string, path ...string) {
-	if _, err := netip.ParseAddr(text); text != "" && err != nil && !hostname.MatchString(text) {
-		f.fail(path, "leave out any scheme, user or port", "%s must be a DNS name or an IP address", dotted(path))
+	if text != "" && !inventory.IsAddress(text) {
+		f.fail(path, "check its spelling, and leave out any scheme, user or port", "%s must be a DNS name or an IP address", dotted(path))
 	}
 }
 
@@ -120,7 +119,9 @@ func (f *file) checkNetwork() {
 	}
 	f.refuse("chooses among those of a network that exists", "give that network's name with network.name", "network.subnets")
 	for i, server := range n.DNS {
-		f.checkIP(server, "network", "dns", strconv.Itoa(i))
+		if address, _ := netip.ParseAddr(server); !address.Is4() {
+			f.fail([]string{"network", "dns", strconv.Itoa(i)}, "write one like 192.0.2.53", "a name server must be an IPv4 address, not %q", server)
+		}
 	}
 	var err error
 	switch n.prefix, err = parseRange(cmp.Or(n.CIDR, defaultCIDR)); {
@@ -128,6 +129,8 @@ func (f *file) checkNetwork() {
 		f.blame(at, err)
 	case f.Cloud == AWS && (n.prefix.Bits() < 16 || n.prefix.Bits() > 24):
 		f.fail(at, "it is split into eight subnets", "on AWS, network.cidr must be from /16 to /24")
+	case n.prefix.Bits() == 0:
+		f.fail(at, "use a private range, such as "+defaultCIDR, "network.cidr is the machines' own range, and cannot be the whole internet")
 	case n.prefix.Bits() > 28:
 		f.fail(at, "use /28 or a larger range", "network.cidr has no room for machines")
 	}
@@ -138,7 +141,12 @@ func (f *file) checkHost(h *host) {
 		f.fail(h.at(), "rename one", "a host and a pool are both named %s", h.name)
 	}
 	h.Roles = distinct(h.Roles)
-	f.checkAddress(h.Address, h.at("address")...)
+	if !inventory.IsHostName(h.name) {
+		f.fail(h.at(), inventory.HostNameRule, "%q cannot name a host", h.name)
+	}
+	if h.Address != h.name {
+		f.checkAddress(h.Address, h.at("address")...)
+	}
 	f.checkIP(h.IP, h.at("ip")...)
 	if h.HostKey != "" {
 		h.HostKey = f.publicKey(h.HostKey, h.at("host_key")...)

@@ -89,6 +89,11 @@ func TestEachMistakeIsNamedWithItsPlaceAndItsFix(t *testing.T) {
 		onCloud + onePool + "api: {host: web, hostname: api.test}":              {"two endpoints"},
 		onCloud + onePool + "api: {host: wbe}":                                  {`did you mean "web"?`},
 		onCloud + onePool + "api: {hostname: 'https://api.test:6443'}":          {"leave out any scheme"},
+		onCloud + onePool + "api: {hostname: 10.0.0.256}":                       {"c.yaml:5:7", "must be a DNS name or an IP address"},
+		onCloud + onePool + "network: {dns: ['2001:db8::1']}":                   {"must be an IPv4 address"},
+		onCloud + onePool + "network: {cidr: 0.0.0.0/0}":                        {"the whole internet"},
+		onCloud + onePool + "hosts: {a: {address: 10.0.1}}":                     {"hosts.a.address must be"},
+		onCloud + onePool + "hosts: {'w[1:3]': {}}":                             {`"w[1:3]" cannot name a host`},
 		onCloud + onePool + "hosts: {web: {}}":                                  {"both named web"},
 		onAWS + onePool + "cloud_init: {x: " + strings.Repeat("x", 16000) + "}": {"has room for 15360"},
 	} {
