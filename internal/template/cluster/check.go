@@ -34,7 +34,11 @@ func (f *file) check() {
 		f.checkHost(h)
 	}
 	f.checkAPI()
-	if len(f.pools) > 0 && !f.diagnostics.HasErrors() {
+	if f.diagnostics.HasErrors() {
+		return
+	}
+	f.warnOfIdleSettings()
+	if len(f.pools) > 0 {
 		f.warnOfClosedDoors()
 	}
 }

@@ -163,9 +163,9 @@ func (f *file) parse(definition *template.Definition) value.Value {
 }
 
 func (f *file) decode(written value.Value) {
-	top := f.top
+	top, diagnostics := f.top, f.diagnostics
 	*f = decoded[file](written)
-	f.top, f.Inventory = top, cmp.Or(f.Inventory, inventory.Roles)
+	f.top, f.diagnostics, f.Inventory = top, diagnostics, cmp.Or(f.Inventory, inventory.Roles)
 	for name, settings := range written.Get("pools").All() {
 		p := decoded[pool](settings)
 		p.name, p.path = name, []string{"pools", name}

@@ -38,7 +38,10 @@ func Hosts(definition *template.Definition, outputs value.Value) (inventory.Clus
 	if f.hasBalancer() {
 		c.Endpoint.Address, c.Endpoint.PublicAddress = outputs.Get(balancerOutput).Get("address").Str(), outputs.Get(balancerOutput).Get("public_address").Str()
 	}
-	return c, f.judge(c, machines) // what the file draws warnings of was said when it was built
+	if !outputs.IsNull() {
+		f.diagnostics = nil // they were said when it was built
+	}
+	return c, append(f.diagnostics, f.judge(c, machines)...).Sorted()
 }
 
 func (f *file) masters() []*pool { return f.poolsWith(inventory.Master) }

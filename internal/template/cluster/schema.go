@@ -117,6 +117,7 @@ func (f *file) conformMap(s *shape, node *source.Node, at []string) value.Value 
 	for _, pair := range node.Pairs {
 		switch inner := cmp.Or(s.Properties[pair.Key], s.AdditionalProperties); {
 		case inner == nil: // the user's own data
+			f.warnOfLostZero(pair.Value.Scalar.Str(), append(at, pair.Key))
 		case inner.forbidden:
 			f.fail(append(at, pair.Key), suggestKey(pair.Key, s), "%s has no key %q", dotted(at), pair.Key)
 		default:
