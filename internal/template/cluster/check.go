@@ -170,9 +170,7 @@ func (f *file) checkTarget(name string, path ...string) {
 	for _, h := range f.hosts {
 		names = append(names, h.name)
 	}
-	if p := f.pool(name); p != nil && p.count() == 0 {
-		f.fail(path, "", "%s names pool %s, which has no machines", dotted(path), name)
-	} else if name != "" && !slices.Contains(names, name) {
+	if name != "" && !slices.Contains(names, name) {
 		f.fail(path, source.Suggest(name, names), "%s names no host or pool: %q", dotted(path), name)
 	}
 }
@@ -189,9 +187,6 @@ func (f *file) checkAPI() {
 			"api.%s and api.%s are two endpoints, and a cluster has one", ways[0], ways[1])
 	}
 	f.checkTarget(a.Host, "api", "host")
-	if p := f.pool(a.Host); p != nil && p.count() > 1 {
-		f.fail([]string{"api", "host"}, "name a pool of one machine", "api.host is one host, and pool %s has %d", p.name, p.count())
-	}
 	f.checkAddress(a.Hostname, "api", "hostname")
 	f.checkAddress(a.PublicHostname, "api", "public_hostname")
 	for i, name := range a.CertificateNames {
@@ -217,11 +212,13 @@ func (f *file) checkAPI() {
 
 // warnOfClosedDoors tells of a cluster that would come up and then be out of reach.
 func (f *file) warnOfClosedDoors() {
-	public := slices.ContainsFunc(f.pools, (*pool).mayBePublic)
+	public, bastions := slices.ContainsFunc(f.pools, (*pool).mayBePublic), f.poolsWith(inventory.Bastion)
 	switch {
-	case slices.ContainsFunc(f.hosts, func(h *host) bool { return h.has(inventory.Bastion) }):
+	case f.hasBastionHost():
 	case len(f.SSH.allowed) == 0:
 		f.warn([]string{"ssh"}, "list where you run Ansible from in ssh.allow", "the firewall lets nobody in over SSH")
+	case len(bastions) > 0 && !bastions[0].mayBePublic() && f.Network.Name == "":
+		f.warn(bastions[0].at(), "add allocate-public-ip=true to its constraints", "all SSH goes through pool %s, which has no public address", bastions[0].name)
 	case !public && f.Network.Name == "":
 		f.warn([]string{"pools"}, "add allocate-public-ip=true to a pool's constraints, or `bastion: true` under ssh",
 			"no machine has a public address, so nothing outside the new network can reach them")

@@ -117,8 +117,9 @@ func TestAClusterThatWouldBeOutOfReachDrawsAWarning(t *testing.T) {
 	for text, words := range map[string]string{
 		onePool:                               "lets nobody in over SSH",
 		onePool + "ssh: {allow: [192.0.2.1]}": "no machine has a public address",
-		"pools: {m: {roles: [master]}}\napi: {hostname: api.test}": "does not let the external load balancer",
-		onePool + "hosts: {old.test: {roles: [node]}}":             "cannot admit host old.test",
+		"ssh: {allow: [192.0.2.1]}\npools: {a: {constraints: allocate-public-ip=true}, b: {roles: [bastion]}}": "through pool b, which has no public address",
+		"pools: {m: {roles: [master]}}\napi: {hostname: api.test}":                                             "does not let the external load balancer",
+		onePool + "hosts: {old.test: {roles: [node]}}":                                                         "cannot admit host old.test",
 	} {
 		expectWords(t, text, mustRead(t, onCloud+text).diagnostics.Error(), words)
 	}

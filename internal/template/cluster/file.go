@@ -111,6 +111,10 @@ func (f *file) poolsWith(role string) []*pool {
 	return matching(f.pools, func(p *pool) bool { return p.has(role) })
 }
 
+func (f *file) hasBastionHost() bool {
+	return slices.ContainsFunc(f.hosts, func(h *host) bool { return h.has(inventory.Bastion) })
+}
+
 func matching[T any](items []T, match func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !match(item) })
 }

@@ -63,7 +63,14 @@ func (f *file) machines(s scope) value.Value {
 func (f *file) rank(s scope) any {
 	machines := f.machines(s)
 	ranked := f.seniors(s.last(seniority), machines)
-	for _, d := range f.judge(f.cluster(machines, ranked.Strings()), machines) {
+	var diagnostics source.Diagnostics
+	if size, known := f.sizes(s); known {
+		diagnostics = f.checkSizes(size)
+	}
+	if !diagnostics.HasErrors() {
+		diagnostics = append(diagnostics, f.judge(f.cluster(machines, ranked.Strings()), machines)...)
+	}
+	for _, d := range diagnostics {
 		s.Report(d)
 	}
 	for _, p := range f.pools {
