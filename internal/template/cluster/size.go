@@ -43,10 +43,26 @@ func (z sizing) declare(machine *stack, imageAt, flavorAt source.Pos) {
 			return slices.ContainsFunc(flavors, func(f template.Flavor) bool { return f.ID == flavor.Get("id").Str() })
 		}, func(s scope) value.Value { return z.chooseFlavor(s, image) })
 		if !flavor.IsUnknown() && z.unfit(decoded[template.Flavor](flavor), image) != "" {
-			return z.chooseFlavor(s, image) // a new image needs more
+			flavor = z.chooseFlavor(s, image) // a new image needs more
+		}
+		if z.localRoot && !flavor.IsUnknown() {
+			z.warnOfSmallerDisk(s, decoded[template.Flavor](flavor), image)
 		}
 		return flavor
 	})
+}
+
+// warnOfSmallerDisk tells of a resize that Nova takes on, and that its hypervisor then refuses.
+func (z sizing) warnOfSmallerDisk(s scope, next template.Flavor, image template.Image) {
+	server := value.List(s.stored(z.within(s, "server"))...).Index(0)
+	if server.Get("image").Str() != image.ID || server.Get("flavor").Str() == next.ID {
+		return // it is new, is replaced, or stays as it is
+	}
+	flavors, _ := ask[template.Flavor](s, template.Flavors, "")
+	if now := first(flavors, func(f template.Flavor) bool { return f.ID == server.Get("flavor").Str() }); now.DiskGiB > next.DiskGiB {
+		s.Report(source.Warnf(s.pos, "pool %s would go from %s to %s, and most clouds refuse a resize to a smaller disk", z.name, now.Name, next.Name).
+			WithHint(fmt.Sprintf("add root-disk=%dG to keep the disk's size, or build the smaller machines as a new pool", now.DiskGiB)))
+	}
 }
 
 // settled returns what a machine that exists was given. A new one gets what the
