@@ -118,8 +118,11 @@ func (f *hostFlags) ofFile(ctx context.Context) (hosts, error) {
 	if err != nil {
 		return hosts{}, fmt.Errorf("cannot read %s: %w", source.Shown(f.file), err)
 	}
-	if top, diagnostics := source.Parse(path, data); top == nil && diagnostics.HasErrors() && !cfn.Recognize(files, f.file) {
+	switch top, diagnostics := source.Parse(path, data); {
+	case top == nil && diagnostics.HasErrors() && !cfn.Recognize(files, f.file):
 		return hosts{}, diagnostics
+	case !diagnostics.HasErrors() && top.Value().IsNull():
+		return hosts{}, fmt.Errorf("%s is empty; a cluster file starts with `anneal_cluster_version: 1`", source.Shown(f.file))
 	}
 	return hosts{}, fmt.Errorf("%s is neither a cluster file nor an installer.cfg.yml; "+
 		"for the servers of a Heat or CloudFormation template, give the name of its stack in place of -t", source.Shown(f.file))

@@ -67,7 +67,11 @@ func (f *file) checkNeeds(p *pool, inherited terms) {
 		f.fail(at, "keep one", "pool %s has both an image and an image-id", p.name)
 	}
 	if p.Image = cmp.Or(p.Image, p.needs.imageID, f.Image); p.Image == "" {
-		f.fail(p.path, "give `image:` here, or at the top for all pools", "pool %s has no image", p.name)
+		hint := "give `image:` here, or at the top for all pools"
+		if f.node("pools", p.name) == nil {
+			hint = "ssh.bastion uses the `image:` at the top; give one there"
+		}
+		f.fail(p.path, hint, "pool %s has no image", p.name)
 	}
 	switch needs := p.needs; {
 	case f.Cloud == AWS && needs.rootSource == localDisk:

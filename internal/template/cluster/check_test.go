@@ -43,12 +43,13 @@ func expectWords(t *testing.T, about, got string, words ...string) {
 func TestEachMistakeIsNamedWithItsPlaceAndItsFix(t *testing.T) {
 	pool := func(settings string) string { return onCloud + "pools:\n  web: {" + settings + "}" }
 	for text, words := range map[string][]string{
-		"cloud: aws\n" + onePool:       {`needs the key "anneal_cluster_version"`},
-		"anneal_cluster_version: 2":    {"c.yaml:1:", "upgrade anneal"},
-		version:                        {"no pools and no hosts"},
-		version + onePool:              {"c.yaml:2:", "pools need a cloud"},
-		version + "cloud: opnstack":    {`did you mean "openstack"?`},
-		onCloud + "pool: {web: {}}":    {"c.yaml:4:1", `did you mean "pools"?`},
+		"cloud: aws\n" + onePool:    {`needs the key "anneal_cluster_version"`},
+		"anneal_cluster_version: 2": {"c.yaml:1:", "upgrade anneal"},
+		version:                     {"no pools and no hosts"},
+		version + onePool:           {"c.yaml:2:", "pools need a cloud"},
+		version + "cloud: opnstack": {`did you mean "openstack"?`},
+		onCloud + "pool: {web: {}}": {"c.yaml:4:1", `did you mean "pools"?`},
+		version + "cloud: aws\nssh: {bastion: true}\npools: {a: {image: x}}": {"uses the `image:` at the top"},
 		onCloud + "pools: [web]":       {"pools must be a map"},
 		onCloud + onePool + onePool:    {"c.yaml:5:1: error", "repeats"},
 		onCloud + "hosts: {a: {}}":     {"image is for the machines of pools"},
@@ -56,6 +57,8 @@ func TestEachMistakeIsNamedWithItsPlaceAndItsFix(t *testing.T) {
 
 		pool("cuont: 2"):                             {"c.yaml:5:9", `did you mean "count"?`},
 		pool("roles: [node, no]"):                    {"roles.1 must be text", "put it in quotes"},
+		pool("constraints: {mem: 2G}"):               {"must be text, not a map", "cores=2 mem=8G"},
+		pool("volumes: [100G]"):                      {"data: 100G"},
 		pool("count: -1"):                            {"from 0 to 5000"},
 		pool("count: "):                              {"count has no value"},
 		pool("roles: node"):                          {"put it in brackets"},

@@ -59,6 +59,15 @@ func (s *shape) types() []string {
 
 var typeWords = map[string]string{"object": "a map", "array": "a list", "string": "text", "integer": "a whole number", "boolean": "true or false"}
 
+// forms shows the keys that people write as a list or a map of the wrong kind.
+var forms = map[string]string{
+	"constraints":      "write them on one line, as in `constraints: cores=2 mem=8G`",
+	"pools":            "write each under its name and with no dash, as in `workers: {count: 2}`",
+	"hosts":            "write each under its name and with no dash, as in `nfs: {address: 192.0.2.10}`",
+	"volumes":          "write each under its name and with no dash, as in `data: 100G`",
+	"public_addresses": "write each under its machine's number, as in `0: 203.0.113.7`",
+}
+
 // conform checks a node whose scalars are all text, and returns it with the schema's types.
 func (f *file) conform(s *shape, node *source.Node, at ...string) value.Value {
 	if s.Ref != "" {
@@ -75,7 +84,7 @@ func (f *file) conform(s *shape, node *source.Node, at ...string) value.Value {
 		}
 		return value.List(items...)
 	case node.Kind == value.KindList || node.Kind == value.KindMap:
-		f.fail(at, "", "%s must be %s, not %s", dotted(at), typeWords[types[0]], node.Kind)
+		f.fail(at, forms[value.Of(at).Index(len(at)-1).Str()], "%s must be %s, not %s", dotted(at), typeWords[types[0]], node.Kind)
 	case strings.TrimSpace(node.Scalar.Str()) == "":
 		f.fail(at, "give it one, or remove it", "%s has no value", dotted(at))
 	default:
