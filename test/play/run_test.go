@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -98,6 +99,11 @@ func TestTheUsersSettingsFlagsAndValuesReachThePlay(t *testing.T) {
 }
 
 func TestASignalLeavesNothingBehind(t *testing.T) {
+	for _, fatal := range []os.Signal{syscall.SIGHUP, os.Interrupt} {
+		if signal.Ignored(fatal) { // as under nohup, which anneal would inherit
+			signal.Notify(make(chan os.Signal, 1), fatal)
+		}
+	}
 	t.Run("while waiting", func(t *testing.T) {
 		w := newWorld(t)
 		w.hostsFile(w.newServer().entry("down"))
@@ -106,15 +112,15 @@ func TestASignalLeavesNothingBehind(t *testing.T) {
 		w.must(run.Process.Signal(syscall.SIGHUP))
 		w.ends(run, 1, "interrupted before the playbook started")
 	})
-	for signal, code := range map[os.Signal]int{os.Interrupt: 99, syscall.SIGTERM: 128 + int(syscall.SIGTERM)} {
-		t.Run(signal.String(), func(t *testing.T) {
+	for fatal, code := range map[os.Signal]int{os.Interrupt: 99, syscall.SIGTERM: 128 + int(syscall.SIGTERM)} {
+		t.Run(fatal.String(), func(t *testing.T) {
 			w := newWorld(t)
 			s := w.ownServer()
 			w.hostsFile(s.entry("up", s.key.pinned()))
 			w.file("site.yml", `[{hosts: all, gather_facts: false, tasks: [{raw: "echo begun > `+w.path("task")+`; cat"}]}]`)
 			run := w.play()
 			w.await("task", "begun")
-			w.must(run.Process.Signal(signal))
+			w.must(run.Process.Signal(fatal))
 			w.ends(run, code)
 		})
 	}

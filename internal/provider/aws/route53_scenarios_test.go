@@ -3,6 +3,7 @@
 package aws
 
 import (
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -190,6 +191,10 @@ func TestDNSAsRoute53Answers(t *testing.T) {
 	w.wire.Inject(func(call awslab.Call, forward func() (*http.Response, error)) (*http.Response, error) {
 		if strings.HasSuffix(call.Operation, "/rrset") && !call.Write && !awslab.Real() {
 			call.Request.URL.RawQuery += "&maxitems=1"
+		}
+		if strings.Contains(call.Body, `\052`) && !awslab.Real() { // to Route 53 both spellings are one name, but not to moto
+			call.Request.Body = io.NopCloser(strings.NewReader(strings.ReplaceAll(call.Body, `\052`, "*")))
+			return new(awslab.Wire).RoundTrip(call.Request)
 		}
 		response, err := forward()
 		if err != nil {
