@@ -43,7 +43,7 @@ func newWorld(t *testing.T) *world {
 	t.Parallel()
 	w := &world{T: t}
 	var err error
-	w.dir, err = os.MkdirTemp("", "play") // t.TempDir is too long for a socket
+	w.dir, err = os.MkdirTemp("", "play") //nolint:usetesting // t.TempDir is too long for a socket
 	w.must(err)
 	t.Cleanup(func() { w.must(os.RemoveAll(w.dir)) })
 	me, err := user.Current()
