@@ -22,6 +22,7 @@ func (op *operation) approve(ctx context.Context, plan *engine.Plan) error {
 	if err := op.foresee(ctx, plan); err != nil {
 		return err
 	}
+	plan.Warnings = append(plan.Warnings, op.warnOfSilence(plan)...)
 	view.Diagnostics(op.stderr, plan.Warnings)
 	if !op.json {
 		view.Plan(op.stdout, plan)

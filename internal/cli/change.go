@@ -26,6 +26,7 @@ type operation struct {
 	yes         bool
 	ignoreQuota bool
 	rules       check.Options
+	listening   listenFlags
 
 	cloud    *connection
 	plan     *engine.Plan
@@ -56,6 +57,7 @@ func (op *operation) registerLimits(cmd *cobra.Command) {
 func (op *operation) registerApplying(cmd *cobra.Command) (rollback *bool) {
 	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
 	op.registerResponseBucket(cmd)
+	op.listening.register(cmd, "", "hear guests' signals at this `address` during the run, such as :8004")
 	return cmd.Flags().Bool("rollback", false, "if the run fails, return to the last good definition")
 }
 
@@ -176,6 +178,9 @@ Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
 // up plans, asks, applies and reports. scaling may be nil.
 func (op *operation) up(ctx context.Context, name string, rollback bool, scaling *engine.Scaling) error {
 	outliveReaders()
+	if err := op.listen(ctx); err != nil {
+		return err
+	}
 	e, request, err := op.start(ctx, name)
 	if err != nil {
 		return err
@@ -288,7 +293,9 @@ func (a *app) sameTarget() (flags string) {
 	for _, flag := range [][2]string{
 		{"os-cloud", a.cloudName}, {"region", a.aws.Region}, {"profile", a.aws.Profile}, {"response-bucket", a.aws.ResponseBucket}, {"state", a.statePath},
 	} {
-		if flag[1] != "" {
+		if state.IsURL(flag[1]) { // it may hold a password
+			flags += " --state URL"
+		} else if flag[1] != "" {
 			flags += " --" + flag[0] + " " + shellescape.Quote(flag[1])
 		}
 	}

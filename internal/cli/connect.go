@@ -3,12 +3,10 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/adrg/xdg"
 
@@ -35,23 +33,30 @@ const (
 	noProvider        = "none" // of a cluster whose hosts all exist already
 )
 
-func (a *app) stateFile() (string, error) {
-	path := cmp.Or(a.statePath, os.Getenv("ANNEAL_STATE"), filepath.Join(xdg.StateHome, "anneal", "state.db"))
-	if strings.Contains(path, "://") {
-		return "", errors.New("the state must be the path of a SQLite file; database URLs are not supported")
-	}
-	return path, nil
+func defaultState() string { return filepath.Join(xdg.StateHome, "anneal", "state.db") }
+
+// stateLocation is a path or a URL, which may hold a password.
+func (a *app) stateLocation() string {
+	return cmp.Or(a.statePath, os.Getenv("ANNEAL_STATE"), defaultState())
 }
 
-func (a *app) openState(ctx context.Context) (*state.Store, error) {
-	if a.store != nil {
-		return a.store, nil
-	}
-	path, err := a.stateFile()
+// openState leaves a file that does not exist unmade, until something is to be stored.
+func (a *app) openState(ctx context.Context) (*state.Store, error) { return a.open(ctx, true) }
+
+// openSharedState is for a command that serves requests. It must come before any openState.
+func (a *app) openSharedState(ctx context.Context) (*state.Store, error) {
+	store, err := a.open(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	if a.store, err = state.Open(ctx, state.Config{Path: path, KeyFile: os.Getenv("ANNEAL_KEY_FILE"), Lazy: true}); err == nil {
+	return store, store.RequireKey()
+}
+
+func (a *app) open(ctx context.Context, lazy bool) (_ *state.Store, err error) {
+	if a.store != nil {
+		return a.store, nil
+	}
+	if a.store, err = state.Open(ctx, state.Config{Path: a.stateLocation(), KeyFile: os.Getenv("ANNEAL_KEY_FILE"), Lazy: lazy}); err == nil {
 		a.closers = append(a.closers, a.store.Close)
 	}
 	return a.store, err
@@ -110,6 +115,7 @@ type connection struct {
 	scope     state.Scope
 	openstack *openstack.Cloud
 	aws       *api.Cloud
+	store     *state.Store
 }
 
 func offline(provider string) *connection { return &connection{scope: state.Scope{Provider: provider}} }
@@ -156,7 +162,7 @@ func (c *connection) templateTypes() *resource.Catalog {
 	}
 	catalog := resource.NewCatalog()
 	if c.scope.Provider != noProvider {
-		builtin.Register(catalog)
+		builtin.Register(catalog, c.store, c.scope)
 		openstack.Register(catalog, c.openstack)
 	}
 	return catalog
@@ -165,7 +171,7 @@ func (c *connection) templateTypes() *resource.Catalog {
 // compile is a template.Compiler for whichever kind of file the provider can run.
 func (c *connection) compile(definition *template.Definition) (*template.Template, source.Diagnostics) {
 	switch _, isCluster := cluster.Recognize(definition.Files, definition.Root); {
-	case isCluster:
+	case isCluster && !definition.Uploaded:
 		return cluster.Compile(definition)
 	case c.scope.Provider == awsProvider:
 		return cfn.Compile(definition)
@@ -176,5 +182,10 @@ func (c *connection) compile(definition *template.Definition) (*template.Templat
 
 func (a *app) newEngine(ctx context.Context, c *connection) (*engine.Engine, error) {
 	store, err := a.openState(ctx)
-	return &engine.Engine{Store: store, Scope: c.scope, Catalog: c.catalog(), Compile: c.compile}, err
+	return c.engine(store), err
+}
+
+func (c *connection) engine(store *state.Store) *engine.Engine {
+	c.store = store
+	return &engine.Engine{Store: store, Scope: c.scope, Catalog: c.catalog(), Compile: c.compile}
 }

@@ -33,6 +33,7 @@ type definitionFlags struct {
 	offline      bool
 	cmd          *cobra.Command
 
+	firstURL  func() (string, error) // gives a new stack its public URL, if set
 	files     *source.Files
 	isCluster bool        // provider found the template to be a cluster file
 	cloud     *connection // once it is known, for files in S3
@@ -63,9 +64,8 @@ func (f *definitionFlags) check() error {
 			return fmt.Errorf("-p number %d is not UTF-8 text; convert it, or give binary data as base64", i+1)
 		}
 	}
-	if u, err := url.Parse(cmp.Or(f.publicURL, defaultPublicURL)); err != nil ||
-		u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
-		return errors.New("--public-url must be like https://HOST[:PORT][/PATH]")
+	if err := checkPublicURL(f.publicURL); err != nil {
+		return err
 	}
 	if f.template == "" && len(f.environments) > 0 {
 		return errors.New("-e needs -t: without a template, the stored template and environments are used")
@@ -160,7 +160,13 @@ func (f *definitionFlags) define(stored *template.Definition) (*template.Definit
 	case stored != nil:
 		wanted.PublicURL = stored.PublicURL
 	}
-	wanted.PublicURL = cmp.Or(f.publicURL, wanted.PublicURL, defaultPublicURL)
+	if wanted.PublicURL = cmp.Or(f.publicURL, wanted.PublicURL); wanted.PublicURL == "" && f.firstURL != nil {
+		var err error
+		if wanted.PublicURL, err = f.firstURL(); err != nil {
+			return nil, err
+		}
+	}
+	wanted.PublicURL = cmp.Or(wanted.PublicURL, defaultPublicURL)
 	if err := f.suitsCluster(&wanted); err != nil {
 		return nil, err
 	}

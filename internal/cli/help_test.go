@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 )
 
@@ -13,9 +14,10 @@ func TestEveryExampleIsAValidCommandLine(t *testing.T) {
 		if !strings.Contains(command.Example, command.CommandPath()) {
 			t.Errorf("%s has no example", command.CommandPath())
 		}
-		for line := range strings.Lines(command.Example) {
+		for line := range strings.Lines(strings.ReplaceAll(command.Example, "\\\n", "")) {
 			if _, example, found := strings.Cut(line, "anneal "); found {
-				if err := parse(strings.Fields(example[:strings.IndexAny(example+"#", "#|>)")])); err != nil {
+				args, _ := shlex.Split(example[:strings.IndexAny(example+"#", "#|>)")])
+				if err := parse(args); err != nil || len(args) == 0 {
 					t.Errorf("%s: %v", strings.TrimSpace(line), err)
 				}
 			}

@@ -55,7 +55,15 @@ func (a *app) stackCommand(cmd *cobra.Command, run func(context.Context, *state.
 
 func describeStack(ctx context.Context, store *state.Store, stack *state.Stack) (view.StackReport, error) {
 	objects, err := store.Objects(ctx, stack)
-	return view.NewStackReport(stack, objects), err
+	if err != nil {
+		return view.StackReport{}, err
+	}
+	report := view.NewStackReport(stack, objects)
+	waits, err := store.Waits(ctx, stack)
+	for _, at := range waits {
+		report.Waiting = append(report.Waiting, view.Wait{Address: at.Address, For: at.Awaiting})
+	}
+	return report, err
 }
 
 func (a *app) showCommand() *cobra.Command {

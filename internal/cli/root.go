@@ -102,7 +102,7 @@ is killed, running it again finishes the job.`,
 	})
 
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.statePath, "state", "", "the state `file` (default $ANNEAL_STATE, or one in your state directory)")
+	flags.StringVar(&a.statePath, "state", "", "the state: a `file` or a postgres:// URL (default $ANNEAL_STATE, or one in your state directory)")
 	flags.StringVar(&a.cloudName, "os-cloud", "", "the `name` of a cloud in clouds.yaml (default $OS_CLOUD, or the OS_* variables)")
 	flags.StringVar(&a.aws.Region, "region", "", "the AWS `region` (default $AWS_REGION, or the profile's)")
 	flags.StringVar(&a.aws.Profile, "profile", "", "the `name` of an AWS profile (default $AWS_PROFILE)")
@@ -112,10 +112,10 @@ is killed, running it again finishes the job.`,
 	root.MarkFlagsMutuallyExclusive("os-cloud", "sandbox", "profile")
 
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.scaleCommand(), a.downCommand())
+	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.scaleCommand(), a.signalCommand(), a.downCommand())
 	addGroup(root, "Look at stacks:", a.listCommand(), a.showCommand(), a.eventsCommand(), a.outputCommand(), a.graphCommand(), a.checkCommand())
 	addGroup(root, "Run Ansible:", a.inventoryCommand(), a.playCommand())
-	root.AddCommand(a.doctorCommand(), a.typesCommand(), a.schemaCommand(), a.sandboxCommand())
+	root.AddCommand(a.serveCommand(), a.doctorCommand(), a.typesCommand(), a.schemaCommand(), a.sandboxCommand())
 	return root
 }
 

@@ -19,6 +19,7 @@ import (
 	"anneal/internal/cli/view"
 	"anneal/internal/provider/openstack"
 	"anneal/internal/sandbox"
+	"anneal/internal/state"
 )
 
 // sandboxDelay is long enough to see a server build, and no longer.
@@ -27,9 +28,9 @@ const sandboxDelay = 100 * time.Millisecond
 // serveSandbox serves the sandbox that is kept beside the state until the
 // program ends, and returns the URL to log in at.
 func (a *app) serveSandbox(ctx context.Context, address string, delay time.Duration) (string, error) {
-	stateFile, err := a.stateFile()
-	if err != nil {
-		return "", err
+	stateFile := a.stateLocation()
+	if state.IsURL(stateFile) {
+		stateFile = defaultState()
 	}
 	if err := os.MkdirAll(filepath.Dir(stateFile), 0o700); err != nil {
 		return "", err

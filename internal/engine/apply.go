@@ -20,11 +20,22 @@ func (t *tree) applyNode(ctx context.Context, n *node) error {
 	if n.absent {
 		return nil
 	}
+	if err := t.pauseNode(ctx, n, "pre"); err != nil {
+		return err
+	}
 	properties := s.declaration()
 	s.checkPolicy()
 	if n.form != state.Plain {
 		return t.openContainer(s, properties)
 	}
+	if err := t.applyObject(s, properties); err != nil {
+		return err
+	}
+	return t.pauseNode(ctx, n, "post")
+}
+
+func (t *tree) applyObject(s *scope, properties value.Value) error {
+	n := s.node
 	if err := t.commitToStep(s, properties); err != nil {
 		return t.fail(n.event(), err)
 	}
@@ -32,7 +43,7 @@ func (t *tree) applyNode(ctx context.Context, n *node) error {
 		t.settle(n, n.record.seen.Attributes)
 		return nil
 	}
-	return t.perform(ctx, n.event(), []value.Value{n.step.inputs, n.step.before}, func(ctx context.Context) (string, error) {
+	return t.perform(s.ctx, n.event(), []value.Value{n.step.inputs, n.step.before}, func(ctx context.Context) (string, error) {
 		err := t.takeStep(ctx, n)
 		if n.record == nil {
 			return "", err
@@ -149,16 +160,16 @@ func (t *tree) settle(n *node, attributes value.Value) {
 
 // store makes the node's record ready, and writes it if anything has changed.
 func (t *tree) store(n *node, updated state.Object) {
-	rec, dependsOn := n.record, n.dependencies()
+	rec, dependsOn, hooks := n.record, n.dependencies(), t.deleteHooks(n)
 	unchanged := rec.Phase == state.Ready && rec.Fault == "" && len(rec.Unsettled) == 0 && rec.CopyMarker == "" &&
-		rec.Type == n.typeName && rec.OnDelete == n.facade.OnDelete && slices.Equal(rec.DependsOn, dependsOn) &&
+		rec.Type == n.typeName && rec.OnDelete == n.facade.OnDelete && slices.Equal(rec.DependsOn, dependsOn) && slices.Equal(rec.Hooks, hooks) &&
 		identical(rec.Properties, updated.Properties) && identical(rec.Inputs, updated.Inputs) &&
 		identical(rec.Private, updated.Private) && identical(rec.Reference, updated.Reference)
 	if unchanged {
 		return
 	}
 	rec.Phase, rec.Fault, rec.Unsettled, rec.CopyMarker = state.Ready, "", nil, ""
-	rec.Type, rec.OnDelete, rec.DependsOn = n.typeName, n.facade.OnDelete, dependsOn
+	rec.Type, rec.OnDelete, rec.DependsOn, rec.Hooks = n.typeName, n.facade.OnDelete, dependsOn, hooks
 	rec.Properties, rec.Inputs, rec.Private, rec.Reference = updated.Properties, updated.Inputs, updated.Private, updated.Reference
 	t.journal.Save(&rec.Object)
 }

@@ -54,6 +54,10 @@ type Request struct {
 
 	// Timeout bounds the plan, the apply and a rollback, each on its own.
 	Timeout time.Duration
+
+	// Lock is the stack's, if the caller holds it, and Operation what the run carries out for a server.
+	Lock      *state.Lock
+	Operation *state.Operation
 }
 
 // ErrNoSuchStack is returned by Down, and by a scaling, for a stack that is not stored.
@@ -72,11 +76,18 @@ func (e *RunError) Unwrap() error { return e.Err }
 // Validate finds the mistakes in a definition that show without a cloud or a
 // state. Parameters may be missing.
 func Validate(ctx context.Context, catalog *resource.Catalog, compile template.Compiler, definition *template.Definition) source.Diagnostics {
+	_, diagnostics := Study(ctx, catalog, compile, definition)
+	return diagnostics
+}
+
+// Study is Validate with the outline too, which is nil if nothing compiled.
+func Study(ctx context.Context, catalog *resource.Catalog, compile template.Compiler, definition *template.Definition) (*Outline, source.Diagnostics) {
 	r := newRun(&Engine{Catalog: catalog, Compile: compile}, Request{}, &state.Stack{})
 	r.offline = true
 	r.define(definition)
 	r.feed()
-	return r.expand(ctx).diagnostics.Sorted()
+	t := r.expand(ctx)
+	return t.outline(), t.diagnostics.Sorted()
 }
 
 // Plan says what Up would do, and writes nothing. A mistake in the definition
@@ -90,76 +101,102 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.plan.Outline, t.plan.Refusals = t.outline(), t.refusals.Sorted()
 	return t.plan, nil
 }
 
 // Up creates or updates a stack, or finishes an earlier attempt to.
-func (e *Engine) Up(ctx context.Context, request Request) (*state.Stack, error) {
-	lock, err := e.Store.Lock(ctx, e.Scope, request.Stack)
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Release()
-
-	r, err := e.prepare(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	err = r.execute(ctx, lock)
-	if failure, ok := errors.AsType[*RunError](err); ok && request.Rollback && !failure.Interrupted {
-		if err := e.rollBack(ctx, request, lock); err != nil {
-			failure.Err = errors.Join(failure.Err, fmt.Errorf("the rollback failed too: %w", err))
-		} else {
-			failure.RolledBack = true
+func (e *Engine) Up(ctx context.Context, request Request) (stack *state.Stack, err error) {
+	err = e.withLock(ctx, request, func(ctx context.Context, request Request) error {
+		r, err := e.prepare(ctx, request)
+		if err != nil {
+			return err
 		}
-	}
-	return r.stack, err
+		if stack = r.stack; r.suspended {
+			return fmt.Errorf("stack %s is suspended; resume it first, with `openstack stack resume`", stack.Name)
+		}
+		err = r.execute(ctx)
+		if failure, ok := errors.AsType[*RunError](err); ok && request.Rollback && !failure.Interrupted {
+			if err := e.Undo(ctx, request, stack.Reason); err != nil {
+				failure.Err = errors.Join(failure.Err, fmt.Errorf("the rollback failed too: %w", err))
+			} else {
+				failure.RolledBack = true
+			}
+		}
+		return err
+	})
+	return stack, err
 }
 
 // Down deletes a stack. It needs neither its templates nor the state's key.
 func (e *Engine) Down(ctx context.Context, request Request) error {
-	lock, err := e.Store.Lock(ctx, e.Scope, request.Stack)
-	if err != nil {
-		return err
-	}
-	defer lock.Release()
-
-	r, err := e.load(ctx, request)
-	if err != nil {
-		return err
-	}
-	if !r.stored {
-		return ErrNoSuchStack
-	}
-	r.stack.Action = state.Delete
-	return r.execute(ctx, lock)
+	return e.withStack(ctx, request, func(ctx context.Context, r *run) error {
+		r.stack.Action = state.Delete
+		return r.execute(ctx)
+	})
 }
 
-// rollBack applies the last good definition, or deletes a stack that has had none.
-func (e *Engine) rollBack(ctx context.Context, request Request, lock *state.Lock) error {
+// Undo applies the last good definition. A stack that has had none is deleted or,
+// in an operation, emptied, so that whoever asked for it can learn the reason.
+func (e *Engine) Undo(ctx context.Context, request Request, reason string) error {
 	request.Approve = func(*Plan) error { return nil } // approving the run approved undoing it
-	r, err := e.load(ctx, request)
-	if err != nil {
-		return err
-	}
-	r.stack.Action, r.undoing = state.Delete, true
-	if r.stack.GoodRevision > 0 {
-		good, _, err := e.definition(ctx, r.stack, r.stack.GoodRevision)
-		if err != nil {
+	return e.withStack(ctx, request, func(ctx context.Context, r *run) error {
+		r.stack.Action, r.undoing, r.undoReason = state.Rollback, true, reason
+		switch {
+		case r.stack.GoodRevision > 0:
+			good, _, err := e.definition(ctx, r.stack, r.stack.GoodRevision)
+			if err != nil {
+				return err
+			}
+			r.stack.Revision = r.stack.GoodRevision
+			r.define(good)
+		case request.Operation == nil:
+			r.stack.Action = state.Delete
+		}
+		return r.execute(ctx)
+	})
+}
+
+// withLock does work with a request that holds the stack's lock, for as long as it does.
+func (e *Engine) withLock(ctx context.Context, request Request, work func(context.Context, Request) error) (err error) {
+	if request.Lock == nil {
+		if request.Lock, err = e.Store.Lock(ctx, e.Scope, request.Stack); err != nil {
 			return err
 		}
-		r.stack.Action, r.stack.Revision = state.Rollback, r.stack.GoodRevision
-		r.define(good)
+		defer request.Lock.Release()
 	}
-	return r.execute(ctx, lock)
+	ctx, stop := request.Lock.Guard(ctx)
+	defer stop()
+	return work(ctx, request)
+}
+
+// withStack is withLock for a stack that must be stored.
+func (e *Engine) withStack(ctx context.Context, request Request, work func(context.Context, *run) error) error {
+	return e.withLock(ctx, request, func(ctx context.Context, request Request) error {
+		r, err := e.load(ctx, request)
+		if err != nil {
+			return err
+		} else if !r.stored {
+			return ErrNoSuchStack
+		}
+		return work(ctx, r)
+	})
 }
 
 var stackName = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_.-]{0,254}$`)
 
+// CheckName says why a stack cannot have a name.
+func CheckName(name string) error {
+	if !stackName.MatchString(name) {
+		return fmt.Errorf("%q cannot name a stack: start with a letter, then use up to 254 letters, digits, _ . and -", name)
+	}
+	return nil
+}
+
 // prepare loads a stack and compiles the definition that it should have.
 func (e *Engine) prepare(ctx context.Context, request Request) (*run, error) {
-	if !stackName.MatchString(request.Stack) {
-		return nil, fmt.Errorf("%q cannot name a stack: start with a letter, then use up to 254 letters, digits, _ . and -", request.Stack)
+	if err := CheckName(request.Stack); err != nil {
+		return nil, err
 	}
 	if err := e.Store.RequireKey(); err != nil {
 		return nil, err
@@ -182,8 +219,10 @@ func (e *Engine) prepare(ctx context.Context, request Request) (*run, error) {
 		return nil, err
 	}
 	r.feed()
-	r.stack.Action = state.Update
-	if r.stack.GoodRevision == 0 {
+	switch r.stack.Action = state.Update; {
+	case request.Operation != nil:
+		r.stack.Action = request.Operation.Action // which its client is waiting to see
+	case r.stack.GoodRevision == 0:
 		r.stack.Action = state.Create
 	}
 	return r, nil

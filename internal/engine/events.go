@@ -17,9 +17,7 @@ func (r *run) emit(event state.Event) {
 	r.observing.Lock()
 	defer r.observing.Unlock()
 	event.Time = time.Now()
-	if event.Outcome != state.Waiting {
-		r.journal.Log(event)
-	}
+	r.journal.Log(event)
 	r.request.Observe(event)
 }
 

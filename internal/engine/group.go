@@ -101,7 +101,7 @@ func (t *tree) existingMembers(n *node) []resource.Existing {
 			continue
 		}
 		unsound := slices.ContainsFunc(t.ledger.within(rec.Address), func(part *record) bool {
-			return part.Phase != state.Lost && (part.Phase != state.Ready || part.Fault != "" || part.gone)
+			return part.Phase != state.Lost && (part.Phase != state.Ready || part.Fault != "" || part.Unhealthy != "" || part.gone)
 		})
 		existing = append(existing, resource.Existing{Name: rec.Address.Name(), Reference: rec.Reference, Unsound: unsound})
 	}

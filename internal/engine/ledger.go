@@ -119,6 +119,13 @@ func (l *ledger) holds(typ resource.Type, id string) bool {
 	return slices.ContainsFunc(l.byID[id], func(rec *record) bool { return rec.typ != nil && rec.typ.Schema().Name == typ.Schema().Name })
 }
 
+// shares reports whether another object stays at a record's address.
+func (l *ledger) shares(rec *record) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.byAddress[rec.Address], func(other *record) bool { return other.fate == kept })
+}
+
 // candidate is a record whose fate was open, as it was at that moment.
 type candidate struct {
 	record *record

@@ -79,5 +79,5 @@ func (t *tree) closeContainer(ctx context.Context, n *node) error {
 	}
 	t.store(n, updated)
 	t.announce(n.event(), state.Complete)
-	return nil
+	return t.pauseNode(ctx, n, "post")
 }

@@ -123,12 +123,7 @@ func (t *tree) storedParameters() value.Value {
 	if t.root == nil {
 		return t.stack.Parameters
 	}
-	var entries []value.Entry
-	for _, p := range t.template.Parameters {
-		entry := value.Null.With("value", t.root.parameters[p.Name]).With("given", value.Bool(!t.given(p).IsNull()))
-		entries = append(entries, value.Entry{Key: p.Name, Value: entry})
-	}
-	return value.Map(entries...)
+	return t.outline().Parameters()
 }
 
 // resets lists the parameters that were given last time and now fall back to a different default.

@@ -34,6 +34,10 @@ type Plan struct {
 
 	// Resources are all that the stack will have, changed or not, less its containers.
 	Resources []Planned `json:"-"`
+
+	// Only Engine.Plan sets these. Refusals are why Up would not carry the plan out.
+	Outline  *Outline           `json:"-"`
+	Refusals source.Diagnostics `json:"-"`
 }
 
 // Planned is a resource as it will be, as far as that is known.
@@ -72,6 +76,8 @@ type Change struct {
 	Snapshot    bool `json:"snapshot,omitempty"`     // its data is copied before it goes
 	DeleteFirst bool `json:"delete_first,omitempty"` // the old object goes before the new one comes
 	Temporary   bool `json:"temporary,omitempty"`    // part of a member that serves during a rolling update
+
+	External bool `json:"-"` // the object that it will be is another's
 }
 
 // Diff is one property's old and new value.
@@ -142,7 +148,7 @@ func (t *tree) describeNode(n *node) {
 
 	change := Change{
 		Address: n.address, Type: n.typeName, Action: st.action, Reason: st.reason,
-		Properties: st.diffs, LosesData: st.wipes() && st.keep != nil, Temporary: n.temporary,
+		Properties: st.diffs, LosesData: st.wipes() && st.keep != nil, Temporary: n.temporary, External: n.isExternal(),
 	}
 	switch {
 	case st.action == state.Create && n.form != state.Nested:

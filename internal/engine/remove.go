@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"anneal/internal/dag"
 	"anneal/internal/resource"
 	"anneal/internal/state"
 	"anneal/internal/template"
@@ -16,58 +15,7 @@ func (t *tree) removeAll(ctx context.Context, records []*record) error {
 	if err := t.approval.checkRemovals(records); err != nil {
 		return err
 	}
-	var graph dag.Graph
-	tasks := map[*record]*dag.Task{}
-	for _, rec := range records {
-		tasks[rec] = graph.Add(string(rec.Address), func(ctx context.Context) error { return t.remove(ctx, rec) })
-	}
-
-	// Depending on a container is depending on all that is in it. Its contents go
-	// after its gate, and its own row after its drain.
-	type barriers struct{ gate, drain *dag.Task }
-	containers := map[resource.Address]barriers{}
-	var around func(resource.Address) barriers
-	around = func(address resource.Address) barriers {
-		if _, known := containers[address]; !known {
-			inner := barriers{graph.Add(string(address), nil), graph.Add(string(address), nil)}
-			containers[address] = inner
-			if address != "" {
-				inner.gate.After(around(address.Parent()).gate, dag.Required)
-				around(address.Parent()).drain.After(inner.drain, dag.Required)
-			}
-		}
-		return containers[address]
-	}
-
-	// Rows of different runs can disagree on the order. Holding an id is the surer sign.
-	for _, rec := range records {
-		task := tasks[rec]
-		task.After(around(rec.Address.Parent()).gate, dag.Required)
-		around(rec.Address.Parent()).drain.After(task, dag.Required)
-		if rec.Form != state.Plain {
-			task.After(around(rec.Address).drain, dag.Required)
-		}
-		for _, user := range t.index.users[rec] {
-			if tasks[user] != nil {
-				task.After(tasks[user], dag.Preferred)
-			}
-		}
-		for _, key := range rec.DependsOn {
-			switch dependency := t.ledger.withKey(key); {
-			case dependency != nil && dependency.Form != state.Plain:
-				around(dependency.Address).gate.After(task, dag.Guessed)
-			case tasks[dependency] != nil:
-				tasks[dependency].After(task, dag.Guessed)
-			}
-			for _, old := range t.leftBehindBy(t.ledger.withKey(key)) {
-				if tasks[old] != nil {
-					tasks[old].After(task, dag.Guessed)
-				}
-			}
-		}
-	}
-	graph.Untangle() // the required edges follow the tree, so they hold no cycle
-	return graph.Run(ctx)
+	return t.inStoredOrder(ctx, records, true, t.remove)
 }
 
 // remove takes one record out of the stack, and its object out of the cloud
@@ -84,7 +32,11 @@ func (r *run) remove(ctx context.Context, rec *record) error {
 		return nil
 	}
 
-	event := state.Event{Address: rec.Address, Type: rec.Type, ID: rec.ID, Action: state.Delete}
+	event := rec.event(state.Delete)
+	event.Bygone = rec.succeeded || r.ledger.shares(rec)
+	if err := r.pause(ctx, event, rec.Hooks, "pre-delete"); err != nil {
+		return err
+	}
 	switch {
 	case rec.retained:
 		event.Message = "retained: it stays in the cloud"
@@ -96,6 +48,9 @@ func (r *run) remove(ctx context.Context, rec *record) error {
 			if err := r.delete(ctx, rec, driver); err != nil {
 				return rec.ID, r.noteFault(ctx, rec, err)
 			}
+		}
+		if err := r.pause(ctx, event, rec.Hooks, "post-delete"); err != nil {
+			return rec.ID, err
 		}
 		r.forget(rec)
 		return rec.ID, nil

@@ -22,13 +22,15 @@ import (
 // run is one operation on one stack, from its plan to its last write.
 type run struct {
 	*Engine
-	request Request
-	offline bool // there is no cloud to ask and parameters may be missing
-	undoing bool // it is a rollback, even if it deletes the stack
+	request    Request
+	offline    bool // there is no cloud to ask and parameters may be missing
+	undoing    bool // it is a rollback, even if it deletes the stack
+	undoReason string
 
 	stack      *state.Stack
 	stored     bool // the stack has a row
 	resumed    bool // its last run did not complete
+	suspended  bool
 	neighbours state.Neighbours
 	ledger     *ledger
 	lookups    sync.Map // each question to the cloud → the function that asks it once
@@ -68,7 +70,7 @@ func (e *Engine) load(ctx context.Context, request Request) (*run, error) {
 		return nil, err
 	}
 	if r.stored = true; !stack.Deleted() {
-		r.stack, r.resumed = stack, stack.Outcome != state.Complete
+		r.stack, r.resumed, r.suspended = stack, stack.Outcome != state.Complete || stack.Revision != stack.GoodRevision, stack.Suspended()
 	}
 	for _, object := range objects {
 		typ := e.Catalog.Type(object.Type)
@@ -162,7 +164,7 @@ func stopped(ctx context.Context, err error) error {
 }
 
 // execute plans, asks and applies.
-func (r *run) execute(ctx context.Context, lock *state.Lock) error {
+func (r *run) execute(ctx context.Context) error {
 	t, err := r.firstPlan(ctx)
 	if err != nil {
 		return err
@@ -175,25 +177,76 @@ func (r *run) execute(ctx context.Context, lock *state.Lock) error {
 	}
 	r.approval = t.destruction()
 	r.stack.Parameters, r.stack.Links = t.storedParameters(), t.linksDuring()
-	if r.journal, err = lock.Begin(ctx, r.stack, r.revision); err != nil {
+	if r.template != nil {
+		r.stack.Description = r.template.Description
+	}
+	return r.conduct(ctx, func() error {
+		t.foresee()
+		return r.apply(ctx, t)
+	})
+}
+
+// foresee lets onlookers see the resources that are yet to be made.
+func (t *tree) foresee() {
+	for _, n := range t.nodes {
+		if n.step.action != state.Create || n.step.keep != nil || n.temporary {
+			continue
+		}
+		needs := []resource.Address{}
+		for _, other := range slices.Concat(n.after, n.implied) {
+			needs = append(needs, other.address)
+		}
+		t.journal.Foresee(n.address, n.typeName, needs)
+	}
+}
+
+// showEvery is how far onlookers may lag behind a run that is waiting, and so has nothing to commit.
+const showEvery = 500 * time.Millisecond
+
+// conduct does work between the stack's first and last writes.
+func (r *run) conduct(ctx context.Context, work func() error) error {
+	if err := r.begin(ctx); err != nil {
 		return err
 	}
-	r.emit(state.Event{Action: r.stack.Action, Outcome: state.InProgress, ID: r.stack.ID})
+	showing, stop := context.WithCancel(context.Background())
+	var shown sync.WaitGroup
+	shown.Go(func() {
+		for sleep(showing, showEvery) == nil && r.journal.Commit(showing) == nil { //nolint:revive // the journal keeps a failure for the next to commit
+		}
+	})
+	err := work()
+	stop()
+	shown.Wait()
+	if err := errors.Join(err, r.end(ctx, err)); err != nil {
+		return &RunError{Err: err, Interrupted: ctx.Err() != nil}
+	}
+	return nil
+}
 
-	err = r.apply(ctx, t)
+func (r *run) begin(ctx context.Context) (err error) {
+	if r.journal, err = r.request.Lock.Begin(ctx, r.stack, r.revision, r.request.Operation); err == nil {
+		r.emit(state.Event{Action: r.stack.Action, Outcome: state.InProgress, ID: r.stack.ID})
+	}
+	return err
+}
+
+func (r *run) end(ctx context.Context, failure error) error {
+	last := state.Event{Action: r.stack.Action, ID: r.stack.ID}
 	switch {
-	case err == nil:
+	case failure == nil && r.undoReason != "":
+		r.stack.Outcome, r.stack.Reason = state.Complete, "rolled back: "+r.undoReason
+	case failure == nil:
 		r.stack.Outcome = state.Complete
 	case ctx.Err() != nil:
 		r.stack.Outcome = state.Interrupted
 	default:
-		r.stack.Outcome, r.stack.Reason = state.Failed, err.Error()
+		r.stack.Outcome, r.stack.Reason = state.Failed, failure.Error()
+		if r.request.Operation != nil { // its client follows the events, and has no other way to be told
+			last.Message = r.stack.Reason
+		}
 	}
-	r.emit(state.Event{Action: r.stack.Action, Outcome: r.stack.Outcome, ID: r.stack.ID})
-	if err := errors.Join(err, r.journal.End(ctx, r.stack)); err != nil {
-		return &RunError{Err: err, Interrupted: ctx.Err() != nil}
-	}
-	return nil
+	r.announce(last, r.stack.Outcome)
+	return r.journal.End(ctx, r.stack)
 }
 
 // apply carries a plan out. What the plan left undecided is held back, with all

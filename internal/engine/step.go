@@ -65,7 +65,7 @@ func (s *scope) decide(written value.Value) step {
 	if !n.facade.UpdatePolicy.IsZero() && !schema.Placeholder {
 		s.Report(source.Errorf(n.decl.Pos, "%s takes no update_policy", n.typeName))
 	}
-	if schema.Signalled {
+	if schema.Signalled != nil && schema.Signalled(properties) {
 		properties = properties.With(resource.PublicURL, value.String(s.tree.wantedDefinition.PublicURL))
 	}
 	if tags := n.frame.tags; schema.Tagged && !tags.IsZero() {
@@ -109,6 +109,8 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 		return anew(state.Create, "it was deleted outside anneal")
 	case !c.isOf(n):
 		return anew(state.Replace, "its type was "+c.Type)
+	case c.Unhealthy != "":
+		return anew(state.Replace, "it was marked unhealthy: "+c.Unhealthy)
 	case c.Phase == state.Deleting:
 		return anew(state.Replace, "an earlier run began to delete it")
 	case broken != "" && (c.Phase == state.Creating || c.Fault != ""):
@@ -184,7 +186,7 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	if st.keep != nil {
 		object = st.object.Object
 	}
-	if st.keep != nil && st.action != state.Create && (!schema.Remembers || len(st.changed) == 0) {
+	if st.keep != nil && st.action != state.Create && (!schema.Remembers && !schema.AnyAttribute || len(st.changed) == 0) {
 		n.attributes = st.keep.seen.Attributes
 		for _, attribute := range schema.Attributes {
 			if attribute.ChangedBy(st.changed) {

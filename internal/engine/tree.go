@@ -220,8 +220,8 @@ func (t *tree) implement(s *scope) bool {
 	if owner := n.frame.owner; owner != nil && owner.form == state.Group {
 		registeredAs = owner.decl.Name
 	}
-	if strings.Contains(n.decl.Name, resource.Separator) || n.decl.Name == "" {
-		s.Report(source.Errorf(n.decl.Pos, "a resource's name cannot be empty or hold %q", resource.Separator))
+	if strings.ContainsAny(n.decl.Name, resource.Separator+"\x00") || n.decl.Name == "" {
+		s.Report(source.Errorf(n.decl.Pos, "a resource's name cannot be empty or hold %q or a zero byte", resource.Separator))
 		return false
 	}
 	implementation, err := n.frame.template.Implement(registeredAs, n.decl.Type)

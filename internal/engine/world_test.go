@@ -63,11 +63,7 @@ func newWorld(t tester) *world {
 	w.must(err)
 	t.Cleanup(func() { os.RemoveAll(dir) })
 
-	catalog := resource.NewCatalog()
-	builtin.Register(catalog)
-	own.Register(catalog)
-	w.register(catalog)
-	w.engine = &engine.Engine{Scope: state.Scope{Provider: "test", Project: "p", Region: "r"}, Catalog: catalog, Compile: hot.Compile}
+	w.engine = &engine.Engine{Scope: state.Scope{Provider: "test", Project: "p", Region: "r"}, Compile: hot.Compile}
 	w.reopen()
 	w.crash = w.fence
 	return w
@@ -77,7 +73,10 @@ func (w *world) reopen() {
 	store, err := state.Open(w.ctx, state.Config{Path: w.path})
 	w.must(err)
 	w.t.Cleanup(func() { store.Close() })
-	w.engine.Store = store
+	w.engine.Store, w.engine.Catalog = store, resource.NewCatalog()
+	builtin.Register(w.engine.Catalog, store, w.engine.Scope)
+	own.Register(w.engine.Catalog)
+	w.register(w.engine.Catalog)
 }
 
 // fence stops the running engine from writing, so that its state is what a kill would leave.

@@ -46,9 +46,9 @@ type Schema struct {
 	// given returns any value that is not such an id as it is.
 	Embed func(inputs value.Value, content func(id value.Value) value.Value) value.Value
 
-	// Signalled is set if attributes hold URLs that point at anneal. The stack's
+	// Signalled reports whether an object holds URLs that point at anneal. The stack's
 	// public URL is then an input, named PublicURL, so that plans show a new one.
-	Signalled bool
+	Signalled func(properties value.Value) bool
 
 	// Tagged is set if objects take the stack's tags. Any that it has are then an
 	// input, a map named StackTags.
@@ -106,7 +106,7 @@ type Schema struct {
 	After []Ordering
 }
 
-// Always is the HoldsData of a type whose every object does.
+// Always is the HoldsData, or the Signalled, of a type for whose every object that holds.
 func Always(value.Value) bool { return true }
 
 // What the engine adds to an object's inputs, and to its Private.

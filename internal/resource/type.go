@@ -148,6 +148,12 @@ type Snapshotter interface {
 	Snapshot(ctx context.Context, obj Object) error
 }
 
+// Suspender is a Driver whose objects can be put to sleep with their stack. Both calls wait, and can be repeated.
+type Suspender interface {
+	Suspend(ctx context.Context, obj Object) error
+	Resume(ctx context.Context, obj Object) error
+}
+
 // Fetcher is a Driver with OnDemand attributes. path[0] names the attribute.
 type Fetcher interface {
 	Fetch(ctx context.Context, obj Object, path []value.Value) (value.Value, error)

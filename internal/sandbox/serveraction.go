@@ -17,6 +17,8 @@ const (
 	taskReboot  = "rebooting"
 	taskStop    = "powering-off"
 	taskStart   = "powering-on"
+	taskSuspend = "suspending"
+	taskResume  = "resuming"
 )
 
 var accepted = reply{status: http.StatusAccepted}
@@ -111,6 +113,10 @@ func actOnServer(r *request, server object) (reply, error) {
 		return accepted, begin("stop", "active", taskStop, object{"vm_state": "stopped"})
 	case "os-start":
 		return accepted, begin("start", "stopped", taskStart, object{"vm_state": "active"})
+	case "suspend":
+		return accepted, begin(action, "active", taskSuspend, object{"vm_state": "suspended"})
+	case "resume":
+		return accepted, begin(action, "suspended", taskResume, object{"vm_state": "active"})
 	case "reboot":
 		if _, err := r.parse(action, fields{"type": required(matching("reboot type", `(?i)soft|hard`))}, onCreate); err != nil {
 			return reply{}, err

@@ -83,7 +83,7 @@ func serverFilter(r *request, name string, values []string) (func(object) bool, 
 
 func statusOf(server object) string {
 	busy := map[string]string{taskResize: "RESIZE", taskRevert: "REVERT_RESIZE", taskRebuild: "REBUILD", taskReboot: "REBOOT"}
-	atRest := map[string]string{"building": "BUILD", "active": "ACTIVE", "stopped": "SHUTOFF", "resized": "VERIFY_RESIZE", "error": "ERROR"}
+	atRest := map[string]string{"building": "BUILD", "active": "ACTIVE", "stopped": "SHUTOFF", "suspended": "SUSPENDED", "resized": "VERIFY_RESIZE", "error": "ERROR"}
 	return cmp.Or(busy[server.text("task_state")], atRest[server.text("vm_state")])
 }
 
@@ -145,7 +145,7 @@ func extendedAttributes(r *request, server object, attached []object) object {
 		"OS-EXT-AZ:availability_zone":          server["availability_zone"],
 		"OS-EXT-STS:vm_state":                  server["vm_state"],
 		"OS-EXT-STS:task_state":                server["task_state"],
-		"OS-EXT-STS:power_state":               map[string]int{"active": 1, "resized": 1, "stopped": 4}[server.text("vm_state")],
+		"OS-EXT-STS:power_state":               map[string]int{"active": 1, "resized": 1, "stopped": 4, "suspended": 7}[server.text("vm_state")],
 		"OS-SRV-USG:launched_at":               server["launched_at"],
 		"OS-SRV-USG:terminated_at":             nil,
 		"os-extended-volumes:volumes_attached": volumesAttached(r, server),

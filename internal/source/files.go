@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/url"
 	"os"
+	"slices"
+	"strings"
 )
 
 // Limits on what one stack may read.
@@ -69,13 +72,10 @@ func (f *Files) Read(name string) ([]byte, error) {
 		return data, f.failures[name]
 	}
 	data, err := f.load(name)
-	switch {
-	case err != nil:
-	case len(data) > MaxFileSize:
-		err = fmt.Errorf("it is over the limit of %d MiB for one file", MaxFileSize>>20)
-	case f.size+len(data) > MaxTotalSize:
-		err = fmt.Errorf("it takes the stack's files over the limit of %d MiB", MaxTotalSize>>20)
-	default:
+	if err == nil {
+		err = checkSize(len(data), f.size+len(data))
+	}
+	if err == nil {
 		f.contents[name], f.size = data, f.size+len(data)
 		return data, nil
 	}
@@ -84,6 +84,46 @@ func (f *Files) Read(name string) ([]byte, error) {
 	}
 	f.failures[name] = err
 	return nil, err
+}
+
+// Has reports whether a file, named as by Locate, is in the set already.
+func (f *Files) Has(name string) bool {
+	_, has := f.contents[key(name)]
+	return has
+}
+
+// Names returns those of the files in the set, sorted.
+func (f *Files) Names() []string { return slices.Sorted(maps.Keys(f.contents)) }
+
+// Put adds a file under a path or URL, or replaces it, and returns its name.
+func (f *Files) Put(written string, data []byte) (string, error) {
+	name, err := f.Locate("", written)
+	if err != nil {
+		return "", err
+	}
+	total := len(data) - len(f.contents[name])
+	for _, other := range f.contents {
+		total += len(other)
+	}
+	if _, after, hasQuery := strings.Cut(name, hiddenQuery); hasQuery && after != "" {
+		return "", errors.New("its URL differs from another file's only in the query")
+	}
+	if err := checkSize(len(data), total); err != nil {
+		return "", err
+	}
+	f.contents[name] = data
+	return name, nil
+}
+
+func checkSize(size, total int) error {
+	switch {
+	case size > MaxFileSize:
+		return fmt.Errorf("it is over the limit of %d MiB for one file", MaxFileSize>>20)
+	case total > MaxTotalSize:
+		return fmt.Errorf("it takes the stack's files over the limit of %d MiB", MaxTotalSize>>20)
+	default:
+		return nil
+	}
 }
 
 func (f *Files) load(name string) ([]byte, error) {

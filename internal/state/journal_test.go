@@ -10,6 +10,7 @@ import (
 	"anneal/internal/resource"
 	"anneal/internal/state"
 	"anneal/internal/value"
+	"anneal/test/database"
 )
 
 func objects(t *testing.T, store *state.Store, stack *state.Stack) []state.Object {
@@ -20,7 +21,7 @@ func objects(t *testing.T, store *state.Store, stack *state.Stack) []state.Objec
 }
 
 func TestWhatIsCommittedReadsBack(t *testing.T) {
-	store, now := open(t, state.Config{Path: newPath(t)}), time.UnixMicro(1_700_000_000_000_001)
+	store, now := open(t, database.New(t)), time.UnixMicro(1_700_000_000_000_001)
 	stack, journal := begin(t, store, "web")
 	object := state.Object{
 		Object: resource.Object{Name: "name", Type: "T", CreatedAt: now, Marker: "marker", Zone: "zone", Inputs: value.Int(1), Private: value.Int(2)},
@@ -28,7 +29,7 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 		Properties: value.Int(3), Reference: value.Int(4), OnDelete: "Retain", CopyMarker: "copy",
 	}
 	removed := state.Object{Key: journal.NewKey()}
-	event := state.Event{Time: now, Address: "g/0", Type: "T", ID: "id", Action: state.Create, Outcome: state.Failed, Message: "why"}
+	event := state.Event{Key: 1, Time: now, Address: "g/0", Type: "T", ID: "id", Action: state.Create, Outcome: state.Failed, Message: "why"}
 	journal.Save(&object)
 	journal.Save(&removed)
 	object.ID, object.Phase, object.Fault, object.DependsOn, object.Unsettled = "id", state.Ready, "fault", []int64{7}, []string{"name"}
@@ -51,7 +52,7 @@ func TestWhatIsCommittedReadsBack(t *testing.T) {
 }
 
 func TestOnlyACompleteRunBecomesTheGoodRevision(t *testing.T) {
-	store := open(t, state.Config{Path: newPath(t)})
+	store := open(t, database.New(t))
 	for _, outcome := range []state.Outcome{state.Complete, state.Failed} {
 		stack, journal := begin(t, store, "web")
 		stack.Outcome, stack.Outputs = outcome, value.String(string(outcome))
@@ -63,7 +64,7 @@ func TestOnlyACompleteRunBecomesTheGoodRevision(t *testing.T) {
 }
 
 func TestADeletedStackKeepsOnlyItsLostObjects(t *testing.T) {
-	store := open(t, state.Config{Path: newPath(t)})
+	store := open(t, database.New(t))
 	for name, lost := range map[string]bool{"clean": false, "unsure": true} {
 		stack, journal := begin(t, store, name)
 		if lost {
@@ -71,7 +72,7 @@ func TestADeletedStackKeepsOnlyItsLostObjects(t *testing.T) {
 		}
 		stack.Action = state.Delete
 		check(t, journal.Commit(t.Context()))
-		journal, err := lock(t, store, name).Begin(t.Context(), stack, nil)
+		journal, err := lock(t, store, name).Begin(t.Context(), stack, nil, nil)
 		check(t, err)
 		stack.Outcome = state.Complete
 		check(t, journal.End(t.Context(), stack))

@@ -2,7 +2,6 @@ package state
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 
@@ -23,12 +22,7 @@ type Neighbours []*Stack
 
 // Neighbours returns the stacks of a scope but the named one, less the deleted ones.
 func (s *Store) Neighbours(ctx context.Context, scope Scope, name string) (Neighbours, error) {
-	return s.neighbours(ctx, s.db, scope, name)
-}
-
-func (s *Store) neighbours(ctx context.Context, db querier, scope Scope, name string) (Neighbours, error) {
-	stacks, err := query(ctx, db, s.scanStack, selectStacks+`WHERE provider = ? AND project = ? AND region = ? AND name != ? ORDER BY name`,
-		scope.Provider, scope.Project, scope.Region, name)
+	stacks, err := query(ctx, s, s.scanStack, selectStacks+`WHERE `+inScope+`AND name != $4 ORDER BY name`, scope.and(name)...)
 	return slices.DeleteFunc(stacks, (*Stack).Deleted), err
 }
 
@@ -57,8 +51,8 @@ func (n Neighbours) Names(condition func(*Stack) bool) (names []string) {
 
 // saveLinks stores a stack's links as its run begins. Its plan found them sound, but each
 // stack has a lock of its own, so only in this transaction can that be known to hold.
-func (j *Journal) saveLinks(ctx context.Context, tx *sql.Tx, stack *Stack) error {
-	others, err := j.store.neighbours(ctx, tx, stack.Scope, stack.Name)
+func (j *Journal) saveLinks(ctx context.Context, tx *Store, stack *Stack) error {
+	others, err := tx.Neighbours(ctx, stack.Scope, stack.Name)
 	if err != nil {
 		return err
 	}
@@ -69,9 +63,8 @@ func (j *Journal) saveLinks(ctx context.Context, tx *sql.Tx, stack *Stack) error
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `UPDATE stacks SET exports = ?, imports = ?, fed_by = ? WHERE key = ?`,
-		exports, jsonList(stack.Imports), jsonList(stack.FedBy), j.stack)
-	return err
+	return tx.exec(ctx, `UPDATE stacks SET exports = $2, imports = $3, fed_by = $4 WHERE key = $1`,
+		j.stack, exports, toJSON(stack.Imports), toJSON(stack.FedBy))
 }
 
 // clash returns an export that two stacks would have, or that one would import and none provide.

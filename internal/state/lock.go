@@ -1,33 +1,45 @@
 package state
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"os/user"
-	"path/filepath"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
-// A reader that asks whether a stack is locked takes its lock for an instant,
-// so a writer tries for a little while before it gives up.
-const (
-	lockPatience = 250 * time.Millisecond
-	lockRetry    = 10 * time.Millisecond
-)
+// ErrLockLost ends the work of a writer whose database has let go of its lock.
+var ErrLockLost = errors.New("the connection that held the stack's lock was lost")
 
-// Lock is the right to write one stack. It is a file lock, so it dies with its
-// process and never needs breaking.
+// Lock is the right to write one stack. It dies with its process, and never needs breaking.
 type Lock struct {
 	store *Store
 	scope Scope
 	name  string
-	file  *flock.Flock // nil while the state has no file
+	hold  *hold // nil while the state has no file
+}
+
+// locker is a database's way of locking.
+type locker interface {
+	// take returns a hold, or else who has it.
+	take(ctx context.Context, key lockKey) (_ *hold, holder string, _ error)
+	taken(ctx context.Context, key lockKey) (bool, error)
+	close()
+}
+
+type lockKey [12]byte
+
+func keyOf(scope Scope, name string) lockKey {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", scope.Provider, scope.Project, scope.Region, name))
+	return lockKey(sum[:])
+}
+
+type hold struct {
+	alive   context.Context // ends if the lock is lost
+	verify  func() error
+	release func()
 }
 
 // LockedError says who holds a stack.
@@ -37,13 +49,6 @@ type LockedError struct {
 
 func (e *LockedError) Error() string {
 	return fmt.Sprintf("stack %s is being changed by %s; try again when that has ended", e.Stack, e.Holder)
-}
-
-func lockDir(statePath string) string { return statePath + ".locks" }
-
-func (s *Store) lockPath(scope Scope, name string) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", scope.Provider, scope.Project, scope.Region, name))
-	return filepath.Join(lockDir(s.path), fmt.Sprintf("%x", sum[:12]))
 }
 
 // Lock takes the lock of a stack, which need not exist, or fails with a *LockedError.
@@ -58,28 +63,24 @@ func (s *Store) Lock(ctx context.Context, scope Scope, name string) (*Lock, erro
 }
 
 func (l *Lock) take(ctx context.Context) error {
-	path := l.store.lockPath(l.scope, l.name)
-	file := flock.New(path)
-	patience, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	if _, err := file.TryLockContext(patience, lockRetry); errors.Is(err, context.DeadlineExceeded) {
-		holder, _ := os.ReadFile(path + ".holder") // it is written just after the lock is taken
-		return &LockedError{Stack: l.name, Holder: cmp.Or(string(holder), "another process")}
-	} else if err != nil {
+	held, holder, err := l.store.locks.take(ctx, keyOf(l.scope, l.name))
+	switch l.hold = held; {
+	case err != nil:
 		return fmt.Errorf("lock stack %s: %w", l.name, err)
+	case held == nil && holder == "":
+		return &LockedError{Stack: l.name, Holder: "another process"}
+	case held == nil:
+		return &LockedError{Stack: l.name, Holder: holder}
+	default:
+		return nil
 	}
-	if err := os.WriteFile(path+".holder", []byte(thisProcess()), 0o600); err != nil {
-		return errors.Join(err, file.Close())
-	}
-	l.file = file
-	return nil
 }
 
 // secure takes a lock that was put off for want of a state. Its holder has
 // planned from nothing, so the stack must still not exist.
 func (l *Lock) secure(ctx context.Context) error {
-	if l.file != nil {
-		return nil
+	if l.hold != nil {
+		return l.hold.verify()
 	}
 	if err := l.store.create(ctx); err != nil {
 		return err
@@ -94,18 +95,40 @@ func (l *Lock) secure(ctx context.Context) error {
 	return err
 }
 
+// Guard returns a context that ends with ErrLockLost if the lock is. Call stop when done.
+func (l *Lock) Guard(ctx context.Context) (_ context.Context, stop func()) {
+	if l.hold == nil {
+		return ctx, func() {}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	unwatch := context.AfterFunc(l.hold.alive, func() { cancel(ErrLockLost) })
+	return ctx, func() { unwatch(); cancel(nil) }
+}
+
 // Release gives the lock up.
 func (l *Lock) Release() {
-	if l.file != nil {
-		_ = l.file.Close() // it goes with the process at the latest
+	if l.hold != nil {
+		l.hold.release()
 	}
 }
 
-func (s *Store) locked(scope Scope, name string) bool {
-	file := flock.New(s.lockPath(scope, name))
-	defer file.Close()
-	free, err := file.TryRLock()
-	return err == nil && !free
+// Exclusively runs work that no other process may run at the same time, such as a migration.
+func (s *Store) Exclusively(ctx context.Context, work func() error) error {
+	for {
+		held, _, err := s.locks.take(ctx, keyOf(Scope{}, ""))
+		if err != nil {
+			return err
+		}
+		if held != nil {
+			defer held.release()
+			return work()
+		}
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-time.After(lockPatience):
+		}
+	}
 }
 
 func thisProcess() string {
@@ -113,5 +136,5 @@ func thisProcess() string {
 	if who, err := user.Current(); err == nil {
 		host = who.Username + "@" + host
 	}
-	return fmt.Sprintf("process %d of %s, since %s", os.Getpid(), host, time.Now().Format(time.DateTime))
+	return fmt.Sprintf("process %d of %s", os.Getpid(), host)
 }

@@ -7,16 +7,22 @@ import (
 	"testing"
 
 	"anneal/internal/state"
+	"anneal/test/database"
 )
 
 func TestASecondWriterIsToldWhoHoldsTheStack(t *testing.T) {
-	path, link := newPath(t), newPath(t)
-	held := lock(t, open(t, state.Config{Path: path}), "web")
-	check(t, os.Symlink(path, link))
-	other := open(t, state.Config{Path: link})
-
-	_, err := other.Lock(t.Context(), scope, "web")
-	refused(t, err, fmt.Sprintf("stack web is being changed by process %d of ", os.Getpid()))
+	config := database.New(t)
+	first := open(t, config)
+	held := lock(t, first, "web")
+	if link := newPath(t); !state.IsURL(config.Path) {
+		check(t, os.Symlink(config.Path, link))
+		config.Path = link
+	}
+	other := open(t, config)
+	for _, store := range []*state.Store{first, other} {
+		_, err := store.Lock(t.Context(), scope, "web")
+		refused(t, err, fmt.Sprintf("stack web is being changed by process %d of ", os.Getpid()))
+	}
 
 	lock(t, other, "db")
 	elsewhere, err := other.Lock(t.Context(), state.Scope{Provider: scope.Provider, Project: scope.Project, Region: "other"}, "web")
@@ -28,9 +34,9 @@ func TestASecondWriterIsToldWhoHoldsTheStack(t *testing.T) {
 }
 
 func TestAStackWhoseWriterIsGoneIsInterrupted(t *testing.T) {
-	store := open(t, state.Config{Path: newPath(t)})
+	store := open(t, database.New(t))
 	held := lock(t, store, "web")
-	_, err := held.Begin(t.Context(), newStack("id"), nil)
+	_, err := held.Begin(t.Context(), newStack("id"), nil, nil)
 	check(t, err)
 	running := stacks(t, store)[0].Outcome
 	held.Release()
@@ -40,7 +46,7 @@ func TestAStackWhoseWriterIsGoneIsInterrupted(t *testing.T) {
 }
 
 func TestAWriterThatLostItsLockIsFencedOut(t *testing.T) {
-	config := state.Config{Path: newPath(t)}
+	config := database.New(t)
 	store := open(t, config)
 	stack, old := begin(t, open(t, config), "web")
 	_, current := begin(t, store, "web")

@@ -20,18 +20,26 @@ type Scope struct {
 type Action string
 
 // The actions. Replace is done to resources only, and Rollback to stacks only.
+// The last three change nothing: a resource is planned, is signalled, or pauses at a hook.
 const (
 	Create   Action = "create"
 	Update   Action = "update"
 	Replace  Action = "replace"
 	Delete   Action = "delete"
 	Rollback Action = "rollback"
+	Check    Action = "check"
+	Suspend  Action = "suspend"
+	Resume   Action = "resume"
+
+	Init   Action = "init"
+	Signal Action = "signal"
+	Hook   Action = "hook"
 )
 
 // Outcome is how far an action has come.
 type Outcome string
 
-// The outcomes. Waiting is reported as it happens and is never stored.
+// The outcomes. Waiting is no part of the history, and shows only in a Standing.
 const (
 	InProgress  Outcome = "in_progress"
 	Waiting     Outcome = "waiting"
@@ -64,10 +72,32 @@ type Stack struct {
 	Outputs    value.Value
 	Links
 
+	Description string
+	Settings    Settings
+
 	CreatedAt, UpdatedAt time.Time
 
-	key int64
+	key, epoch int64
+	queued     Action // of the newest operation that has not begun
+	served     bool   // it has an operation
 }
+
+// Settings are what a stack was given through the API, beside its definition.
+type Settings struct {
+	Tags     []string      `json:"tags,omitempty"`
+	Timeout  time.Duration `json:"timeout,omitempty"`
+	Rollback bool          `json:"rollback,omitempty"`
+	Owner    string        `json:"owner,omitempty"` // the name of the user who made it
+	Trust    string        `json:"trust,omitempty"` // by which a server acts for the last user who changed it
+}
+
+// Settled reports whether the stack stands as its definition says, as far as its last run knew.
+func (s *Stack) Settled() bool {
+	return s.GoodRevision > 0 && s.Revision == s.GoodRevision && !s.Suspended() && (s.Outcome == Complete || s.Action == Check && s.Outcome == Failed)
+}
+
+// Suspended reports whether the stack is to be resumed before it is changed.
+func (s *Stack) Suspended() bool { return s.Action == Suspend && s.Outcome == Complete }
 
 // Deleted reports whether only the stack's Lost objects are left of it.
 func (s *Stack) Deleted() bool { return s.Action == Delete && s.Outcome == Complete }
@@ -104,6 +134,9 @@ type Object struct {
 	Phase Phase
 	Fault string // why the last step on it failed
 
+	Unhealthy string   // why a user wants it replaced
+	Hooks     []string // at which its delete pauses
+
 	// Unsettled names the properties that an unfinished update or a release may
 	// have changed in the cloud.
 	Unsettled []string
@@ -132,6 +165,8 @@ func (o *Object) Progress() (Action, Outcome) {
 		action, outcome = Update, InProgress
 	case o.Fault != "":
 		action = Delete
+	case o.Unhealthy != "":
+		action, outcome = Check, Failed
 	}
 	if o.Fault != "" {
 		outcome = Failed
@@ -141,6 +176,11 @@ func (o *Object) Progress() (Action, Outcome) {
 
 // Event is one thing that happened. With no address it is about the stack itself.
 type Event struct {
+	Key int64 `json:"-"` // rises with each one stored
+
+	// Bygone is set if it is about an object that another stands in for. It is not stored.
+	Bygone bool `json:"-"`
+
 	Time    time.Time        `json:"time"`
 	Address resource.Address `json:"address"`
 	Type    string           `json:"type,omitempty"`

@@ -27,12 +27,15 @@ type seal struct {
 	missing error // why there is no key
 }
 
-// selectProof finds nothing while there are no stacks: nothing is sealed, so any key will do.
-const selectProof = `SELECT (SELECT proof FROM seal WHERE EXISTS (SELECT 1 FROM stacks))`
+// proof returns nothing while a file holds nothing sealed, so that any key will do.
+func (s *Store) proof(ctx context.Context) ([]byte, error) {
+	return only(query(ctx, s, column[[]byte],
+		`SELECT proof FROM seal WHERE $1 OR EXISTS (SELECT 1 FROM stacks) OR EXISTS (SELECT 1 FROM documents)`, s.postgres))
+}
 
-func openSeal(ctx context.Context, db *sql.DB, keyFile string) (*seal, error) {
-	var proof []byte
-	if err := db.QueryRowContext(ctx, selectProof).Scan(&proof); err != nil {
+func (s *Store) openSeal(ctx context.Context, keyFile string) (*seal, error) {
+	proof, err := s.proof(ctx)
+	if err != nil {
 		return nil, err
 	}
 	text, err := os.ReadFile(keyFile)
@@ -43,15 +46,15 @@ func openSeal(ctx context.Context, db *sql.DB, keyFile string) (*seal, error) {
 		}
 		text, err = createKey(keyFile)
 	}
-	var s *seal
+	var opened *seal
 	if err == nil {
-		s, err = newSeal(text)
+		opened, err = newSeal(text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("key file %s: %w", keyFile, err)
 	}
-	s.keyFile = keyFile
-	return s, s.check(proof)
+	opened.keyFile = keyFile
+	return opened, opened.check(proof)
 }
 
 func (s *seal) check(proof []byte) error {
@@ -61,21 +64,20 @@ func (s *seal) check(proof []byte) error {
 	return nil
 }
 
-// bind ties the state to the key, in the transaction that may add its first
-// stack, so that two runs with different keys cannot both write.
-func (s *seal) bind(ctx context.Context, tx *sql.Tx) error {
-	if s.aead == nil {
-		return nil // it can seal nothing
-	}
-	var proof []byte
-	if err := tx.QueryRowContext(ctx, selectProof).Scan(&proof); err != nil {
+// bind ties the state to the key, in the transaction that may add the first thing
+// sealed, so that two runs with different keys cannot both write. Those that call it take turns.
+func (s *Store) bind(ctx context.Context) error {
+	if err := s.serialize(ctx); err != nil || s.seal.aead == nil { // with no key it can seal nothing
 		return err
 	}
-	if proof != nil {
-		return s.check(proof)
+	switch proof, err := s.proof(ctx); {
+	case err != nil:
+		return err
+	case proof != nil:
+		return s.seal.check(proof)
+	default:
+		return s.exec(ctx, `INSERT INTO seal VALUES (1, $1) ON CONFLICT (one) DO UPDATE SET proof = $1`, s.seal.aead.Seal(nil, nil, []byte("anneal"), nil))
 	}
-	_, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO seal VALUES (1, ?)`, s.aead.Seal(nil, nil, []byte("anneal"), nil))
-	return err
 }
 
 // createKey writes a key whole or not at all, since a torn one would block every
@@ -191,4 +193,32 @@ func (s *seal) unseal(text string) (value.Value, error) {
 		return value.Null, err
 	}
 	return value.ParseJSON(plain)
+}
+
+// into scans what encode wrote.
+func (s *seal) into(v *value.Value) sql.Scanner {
+	return scanner(func(text []byte) (err error) {
+		*v, err = s.decode(string(text))
+		return err
+	})
+}
+
+// closeValue seals a value whole, for text that a guest or a script may have put a password in.
+func (s *seal) closeValue(v value.Value) ([]byte, error) {
+	text, err := s.encode(v)
+	if err != nil {
+		return nil, err
+	}
+	return s.close([]byte(text))
+}
+
+// openInto scans what closeValue wrote.
+func (s *seal) openInto(v *value.Value) sql.Scanner {
+	return scanner(func(sealed []byte) error {
+		text, err := s.open(sealed)
+		if err == nil {
+			*v, err = s.decode(string(text))
+		}
+		return err
+	})
 }

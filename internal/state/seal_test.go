@@ -60,7 +60,7 @@ func TestWithNoKeySecretsAreUnknownAndCannotBeWritten(t *testing.T) {
 	}
 
 	stack.Action = state.Delete
-	journal, err := lock(t, store, "web").Begin(t.Context(), stack, nil)
+	journal, err := lock(t, store, "web").Begin(t.Context(), stack, nil, nil)
 	check(t, err)
 	journal.SaveProgress(&object)
 	check(t, journal.Commit(t.Context()))
@@ -90,7 +90,7 @@ func TestTheFirstStackChoosesTheKey(t *testing.T) {
 	path := newPath(t)
 	first, other := open(t, state.Config{Path: path}), open(t, state.Config{Path: path, KeyFile: newPath(t)})
 	begin(t, first, "web")
-	_, err := lock(t, other, "db").Begin(t.Context(), newStack("db"), []byte("text"))
+	_, err := lock(t, other, "db").Begin(t.Context(), newStack("db"), []byte("text"), nil)
 	refused(t, err, "is not the key")
 	if all := stacks(t, open(t, state.Config{Path: path})); len(all) != 1 {
 		t.Errorf("%d stacks are stored", len(all))

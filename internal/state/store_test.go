@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"anneal/internal/state"
+	"anneal/test/database"
 )
 
 var scope = state.Scope{Provider: "openstack", Project: "p", Region: "r"}
@@ -56,7 +57,7 @@ func begin(t *testing.T, store *state.Store, name string) (*state.Stack, *state.
 	t.Helper()
 	l, stack := lock(t, store, name), newStack(name)
 	defer l.Release()
-	journal, err := l.Begin(t.Context(), stack, []byte("the definition"))
+	journal, err := l.Begin(t.Context(), stack, []byte("the definition"), nil)
 	check(t, err)
 	return stack, journal
 }
@@ -143,7 +144,7 @@ func TestAnyPathNamesAPrivateFile(t *testing.T) {
 }
 
 func TestFirstRunsAtOnceAgreeOnOneKey(t *testing.T) {
-	config, names := state.Config{Path: newPath(t)}, strings.Fields("a b c d e f")
+	config, names := database.New(t), strings.Fields("a b c d e f")
 	stores, failures := make([]*state.Store, len(names)), make([]error, len(names))
 	var runs sync.WaitGroup
 	for i := range names {
@@ -173,13 +174,13 @@ func TestALazyStateIsMadeByItsFirstWrite(t *testing.T) {
 	if files := filesBeside(t, config.Path); len(stacks(t, first))+len(files) > 0 {
 		t.Fatalf("before any write there are stacks, or the files %q", files)
 	}
-	_, err := winner.Begin(t.Context(), newStack("winner"), nil)
+	_, err := winner.Begin(t.Context(), newStack("winner"), nil, nil)
 	check(t, err)
 
-	_, err = loser.Begin(t.Context(), newStack("loser"), nil)
+	_, err = loser.Begin(t.Context(), newStack("loser"), nil, nil)
 	refused(t, err, "is being changed by")
 	winner.Release()
-	_, err = lock(t, third, "web").Begin(t.Context(), newStack("late"), nil)
+	_, err = lock(t, third, "web").Begin(t.Context(), newStack("late"), nil, nil)
 	refused(t, err, "another process made stack web")
 	if all := stacks(t, open(t, config)); len(all) != 1 || all[0].ID != "winner" {
 		t.Errorf("stacks = %+v", all)

@@ -16,6 +16,12 @@ type Definition struct {
 	Tags         map[string]string `json:"tags,omitempty"`       // for every object that takes tags
 	Files        *source.Files     `json:"files"`
 
+	// Uploaded is set if the files came through the API, which knows each by the name that is
+	// written for it, wherever that is. Values are the parameters that came with them. They lie
+	// between the environments and Parameters, and a null one takes an environment's away.
+	Uploaded bool                       `json:"uploaded,omitempty"`
+	Values   map[string]json.RawMessage `json:"values,omitempty"`
+
 	// Feeds gives parameters the outputs of other stacks, as STACK.OUTPUT or
 	// STACK.OUTPUT[N]. From names stacks whose outputs fill the parameters of the
 	// same name that are not given otherwise. The engine reads both, and leaves

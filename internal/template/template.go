@@ -21,6 +21,11 @@ type Template struct {
 	Outputs     []*Output
 	Checks      []Expr // evaluated once the parameters are bound, for what they report
 	Language
+
+	// Hooks, if set, names where the resource at an address pauses: "pre-create". Only the top template has it.
+	Hooks func(address []string) []string
+
+	Source *source.Node // as written, for showing; may be nil
 }
 
 // Language is what a template's own language decides about nesting.

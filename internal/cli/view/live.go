@@ -69,6 +69,7 @@ func (l *live) Observe(event state.Event) {
 	defer l.mu.Unlock()
 	line := l.steps.track(event)
 	switch {
+	case event.Action == state.Hook:
 	case event.Outcome == state.Waiting, event.Outcome == state.InProgress && event.Action != state.Rollback:
 		return
 	case event.Outcome == state.Complete && event.Address != "" && event.Message != engine.ReplacedObject:

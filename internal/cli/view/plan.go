@@ -22,6 +22,9 @@ var actions = map[state.Action]struct {
 	state.Replace:  {"!", "replacing", "replaced", grave},
 	state.Delete:   {"-", "deleting", "deleted", bad},
 	state.Rollback: {"<", "rolling back", "rolled back", grave},
+	state.Check:    {"", "checking", "checked", good},
+	state.Suspend:  {"", "suspending", "suspended", caution},
+	state.Resume:   {"", "resuming", "resumed", good},
 }
 
 // Plan prints a plan as a tree, and its total.

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"anneal/internal/resource"
 	"anneal/internal/state"
 )
@@ -104,6 +106,9 @@ func (t *tracker) subject(event state.Event) string {
 
 // track notes an event and returns its line.
 func (t *tracker) track(event state.Event) string {
+	if event.Action == state.Signal || event.Action == state.Hook {
+		return t.aside(event)
+	}
 	key, action, subject := keyOf(event), actions[event.Action], t.subject(event)
 	step := t.running[key]
 	if step == nil {
@@ -136,6 +141,19 @@ func (t *tracker) track(event state.Event) string {
 			subject += ": " + oneLine(event.Message)
 		}
 		return fmt.Sprintf("%s %s", alarm.Render("failed   "), subject)
+	}
+}
+
+// aside words an event that is no step.
+func (t *tracker) aside(event state.Event) string {
+	subject := oneLine(string(event.Address))
+	switch {
+	case event.Action == state.Signal:
+		return fmt.Sprintf("%-9s %s: %s", "signal", subject, oneLine(event.Message))
+	case event.Outcome == state.InProgress:
+		return fmt.Sprintf(`%s %s, until: anneal signal %s %s --data '{"unset_hook": %q}'`, caution.Render("paused   "), subject, t.stack, shellescape.Quote(subject), event.Message)
+	default:
+		return fmt.Sprintf("%-9s %s: the hook %s is cleared", "going on", subject, event.Message)
 	}
 }
 

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -27,6 +28,13 @@ type StackReport struct {
 	StackSummary
 	Resources []ResourceReport `json:"resources"`
 	Outputs   value.Value      `json:"outputs"`
+	Waiting   []Wait           `json:"waiting,omitempty"`
+}
+
+// Wait is what a run under way is waiting for.
+type Wait struct {
+	Address resource.Address `json:"address"`
+	For     string           `json:"for"`
 }
 
 // ResourceReport is one object of a stack.
@@ -48,13 +56,13 @@ func NewStackSummary(stack *state.Stack) StackSummary {
 
 // NewStackReport describes a stack and its objects.
 func NewStackReport(stack *state.Stack, objects []state.Object) StackReport {
-	report := StackReport{NewStackSummary(stack), []ResourceReport{}, masked(value.Map(stack.Outputs.Entries()...))}
+	report := StackReport{StackSummary: NewStackSummary(stack), Resources: []ResourceReport{}, Outputs: masked(value.Map(stack.Outputs.Entries()...))}
 	for _, o := range inTreeOrder(objects) {
 		action, outcome := o.Progress()
 		if outcome == state.InProgress && stack.Outcome != state.InProgress {
 			outcome = state.Interrupted
 		}
-		report.Resources = append(report.Resources, ResourceReport{o.Address, o.Type, o.ID, state.Status(action, outcome), o.Fault})
+		report.Resources = append(report.Resources, ResourceReport{o.Address, o.Type, o.ID, state.Status(action, outcome), cmp.Or(o.Fault, o.Unhealthy)})
 	}
 	return report
 }
@@ -89,6 +97,9 @@ func Stack(w io.Writer, stack StackReport) {
 		strong.Render(stack.Name), stack.Status, stack.ID, oneLine(Scope(stack.Scope)), stack.UpdatedAt.Format(time.DateTime))
 	if stack.Reason != "" {
 		fmt.Fprintln(w, bad.Render("reason:"), indent(inert(stack.Reason), "        "))
+	}
+	for _, wait := range stack.Waiting {
+		fmt.Fprintln(w, caution.Render("waiting:"), oneLine(string(wait.Address)+", for "+wait.For))
 	}
 	rows := [][]string{{"ADDRESS", "TYPE", "STATUS", "ID"}}
 	for _, r := range stack.Resources {
@@ -130,6 +141,11 @@ func Bare(v value.Value) string {
 		return v.Str()
 	}
 	return v.String()
+}
+
+// Receipt prints what came of a signal.
+func Receipt(w io.Writer, address resource.Address, reason string) {
+	fmt.Fprintln(w, oneLine(string(address)+": "+reason))
 }
 
 // Events prints a stack's history.

@@ -12,19 +12,20 @@ var comparisons = []any{"le", "ge", "eq", "lt", "gt", "ne"}
 const noQueues = "anneal does not post to Zaqar; use the matching *_actions property"
 
 var alarmSchema = resource.Schema{
-	Name:    "OS::Ceilometer::Alarm",
-	Aliases: []string{"OS::Aodh::Alarm"},
-	Doc:     "A threshold on a meter. Aodh no longer has this kind of alarm, so anneal stores it. Nothing evaluates it yet.",
-	Caveat:  "this alarm is stored, but nothing evaluates it yet, so it will not fire",
+	Name:        "OS::Ceilometer::Alarm",
+	Aliases:     []string{"OS::Aodh::Alarm"},
+	Doc:         "A threshold on a meter. Aodh no longer has this kind of alarm, so `anneal serve` evaluates it, from Prometheus.",
+	Caveat:      "this alarm fires only while `anneal serve --prometheus URL` runs on this state",
+	Unbuildable: unbuildableAlarm,
 	Properties: append(updatable(
 		resource.Property{Name: "threshold", Doc: "The value to compare with.", Type: resource.Number, Required: true},
 		resource.Property{Name: "comparison_operator", Doc: "How to compare.", Type: resource.String, Allowed: comparisons},
 		resource.Property{Name: "statistic", Doc: "How to combine samples.", Type: resource.String, Allowed: []any{"count", "avg", "sum", "min", "max"}},
-		resource.Property{Name: "period", Doc: "Seconds of samples to combine.", Type: resource.Integer},
-		resource.Property{Name: "evaluation_periods", Doc: "How many periods in a row must agree.", Type: resource.Integer},
+		resource.Property{Name: "period", Doc: "Seconds of samples to combine; by default 60.", Type: resource.Integer, Check: resource.Between(1, 86400)},
+		resource.Property{Name: "evaluation_periods", Doc: "How many periods in a row must agree.", Type: resource.Integer, Check: periodCount},
 		resource.Property{Name: "matching_metadata", Doc: "The metadata of the servers to watch.", Type: resource.Map},
 		resource.Property{
-			Name: "query", Doc: "More conditions on the samples.",
+			Name: "query", Doc: "More conditions, with `eq` or `ne`, on `resource_id` or `metadata.user_metadata.KEY`.",
 			Type: resource.List, Items: &resource.Property{Type: resource.Map, Fields: []resource.Property{
 				{Name: "field", Doc: "What to look at.", Type: resource.String},
 				{Name: "op", Doc: "How to compare.", Type: resource.String, Allowed: comparisons},
@@ -32,9 +33,9 @@ var alarmSchema = resource.Schema{
 				{Name: "type", Doc: "How to read the value.", Type: resource.String, Default: "string", Allowed: []any{"integer", "float", "string", "boolean", "datetime"}},
 			}},
 		},
-		resource.Property{Name: "alarm_actions", Doc: "URLs to post to when the threshold is crossed.", Type: resource.List},
-		resource.Property{Name: "ok_actions", Doc: "URLs to post to when it no longer is.", Type: resource.List},
-		resource.Property{Name: "insufficient_data_actions", Doc: "URLs to post to when samples are lacking.", Type: resource.List},
+		resource.Property{Name: "alarm_actions", Doc: "Signal URLs of anneal to call when the threshold is crossed.", Type: resource.List},
+		resource.Property{Name: "ok_actions", Doc: "Those to call when it no longer is.", Type: resource.List},
+		resource.Property{Name: "insufficient_data_actions", Doc: "It must be empty: anneal never acts on missing data.", Type: resource.List},
 		resource.Property{Name: "repeat_actions", Doc: "Whether to post at each evaluation, or only on a change.", Type: resource.Boolean, Default: true},
 		resource.Property{Name: "enabled", Doc: "Whether the alarm is on.", Type: resource.Boolean, Default: true},
 		resource.Property{Name: "severity", Doc: "How grave it is.", Type: resource.String, Default: "low", Allowed: []any{"low", "moderate", "critical"}},
@@ -43,7 +44,7 @@ var alarmSchema = resource.Schema{
 		resource.Property{Name: "ok_queues", Type: resource.List, Refused: noQueues},
 		resource.Property{Name: "insufficient_data_queues", Type: resource.List, Refused: noQueues},
 		resource.Property{Name: "time_constraints", Type: resource.List, Refused: "anneal's alarms have no schedule"},
-	), resource.Property{Name: "meter_name", Doc: "The meter to watch.", Type: resource.String, Required: true}),
+	), resource.Property{Name: "meter_name", Doc: "`cpu_util`, `memory.usage`, `network.incoming.bytes.rate` or `network.outgoing.bytes.rate`.", Type: resource.String, Required: true}),
 	Attributes: []resource.Attribute{{Name: resource.Show, Doc: "The alarm's properties."}},
 }
 

@@ -21,13 +21,11 @@ func TestRefusedBeforeAnyChange(t *testing.T) {
 		text, want string
 		validates  bool
 	}{
-		{alone("WaitCondition", `handle: h, timeout: 60`), `"r" (OS::Heat::WaitCondition) cannot be built: it waits for a signal`, true},
-		{alone("SoftwareDeployment", `server: s`), "waits for a signal", true},
-		{alone("StructuredDeploymentGroup", `servers: {a: s}, signal_transport: HEAT_SIGNAL`), "waits for a signal", true},
-		{
-			alone("SoftwareDeployments", `servers: {get_attr: [v, value]}`) + `v: {type: OS::Heat::Value, properties: {type: json, value: {get_resource: n}}}` +
-				"\n  n: {type: OS::Heat::None}", "waits for a signal", true,
-		},
+		{alone("StructuredDeploymentGroup", `servers: {a: s}, signal_transport: ZAQAR_SIGNAL`), "no Zaqar queues", true},
+		{anAlarm(`meter_name: disk.usage`), `cannot evaluate the meter "disk.usage"`, true},
+		{anAlarm(`meter_name: cpu_util, alarm_actions: ["http://127.0.0.1:1/hook"]`), "only signal URLs of anneal", true},
+		{anAlarm(`meter_name: cpu_util, insufficient_data_actions: ["log://"]`), "never acts on missing data", true},
+		{anAlarm(`meter_name: cpu_util, query: [{field: project_id, op: eq, value: p}]`), "a query can only ask", true},
 		{alone("WaitConditionHandle", `signal_transport: ZAQAR_SIGNAL`), "no Zaqar queues", true},
 		{alone("Stack", `template: {get_file: echo.yaml}, context: {region_name: there}`), `region "there" is not supported within one in "here"`, true},
 
@@ -227,4 +225,8 @@ func TestMisnamedAttributeOfAStackOrGroupFailsOnlyResources(t *testing.T) {
 			}
 		}
 	})
+}
+
+func anAlarm(properties string) string {
+	return "resources:\n  r: {type: OS::Ceilometer::Alarm, properties: {threshold: 1, " + properties + "}}"
 }

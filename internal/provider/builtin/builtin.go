@@ -7,18 +7,21 @@ import (
 	"fmt"
 
 	"anneal/internal/resource"
+	"anneal/internal/state"
 	"anneal/internal/value"
 )
 
-// Register adds the built-in types to a catalog.
-func Register(catalog *resource.Catalog) {
+// Register adds the built-in types to a catalog. With a nil store, only their schemas may be used.
+func Register(catalog *resource.Catalog, store *state.Store, scope state.Scope) {
 	catalog.OtherTypes = "an environment's resource_registry can map others"
 	catalog.Add(none{}, plainValue{}, randomString{}, resourceGroup{}, autoScalingGroup{}, scalingPolicy{}, alarm{})
-	catalog.Add(&softwareConfig, &structuredConfig, &cloudConfig, &multipartMime, &softwareComponent)
-	catalog.Add(waitHandle{}, urlHandle{}, waitCondition{}, delay{}, testResource{})
+	for _, kind := range configs {
+		catalog.Add(kind)
+	}
+	catalog.Add(waitHandle{}, urlHandle{}, waitCondition{store: store, scope: scope}, delay{}, testResource{})
 	catalog.Add(chain{}, instanceGroup{}, &launchConfiguration, stack{})
-	for _, kind := range []*deployment{&softwareDeployment, &structuredDeployment} {
-		catalog.Add(kind, groupOf(kind))
+	for _, kind := range []*resource.Schema{softwareDeploymentSchema, structuredDeploymentSchema} {
+		catalog.Add(deployment{Software: Software{store, scope}, schema: kind}, groupOf(kind))
 	}
 }
 

@@ -9,12 +9,13 @@ import (
 	"anneal/internal/provider/builtin"
 	"anneal/internal/resource"
 	"anneal/internal/source"
+	"anneal/internal/state"
 	"anneal/internal/value"
 )
 
 func heatType(name string) resource.Type {
 	catalog := resource.NewCatalog()
-	builtin.Register(catalog)
+	builtin.Register(catalog, nil, state.Scope{})
 	return catalog.Type("OS::Heat::" + name)
 }
 

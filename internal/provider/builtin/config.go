@@ -21,6 +21,10 @@ type config struct {
 	render func(inputs value.Value) (value.Value, error)
 }
 
+var configs = []*config{&softwareConfig, &structuredConfig, &cloudConfig, &multipartMime, &softwareComponent}
+
+const ungrouped = "Heat::Ungrouped"
+
 func (c *config) Schema() *resource.Schema { return &c.schema }
 
 func (c *config) Prepare(_ context.Context, obj resource.Object) (value.Value, error) {
@@ -65,14 +69,14 @@ func asText(write func(inputs value.Value) (string, error)) func(value.Value) (v
 
 var (
 	groupProperty = resource.Property{
-		Name: "group", Doc: "The tool in the guest that is to apply it.", Type: resource.String, Default: "Heat::Ungrouped",
+		Name: "group", Doc: "The tool in the guest that is to apply it.", Type: resource.String, Default: ungrouped,
 	}
 	toolProperties = []resource.Property{
 		{Name: "options", Doc: "Settings for the tool.", Type: resource.Map},
 		{
 			Name: "inputs", Doc: "What a deployment passes in.", Type: resource.List, Items: configPort(
 				resource.Property{Name: "default", Doc: "Its value if the deployment gives none.", Type: resource.Any},
-				resource.Property{Name: "replace_on_change", Doc: "Whether a new value makes a new deployment.", Type: resource.Boolean, Default: false},
+				resource.Property{Name: "replace_on_change", Doc: "Whether a new value has the deployment applied as a `CREATE`, and not an `UPDATE`.", Type: resource.Boolean, Default: false},
 			),
 		},
 		{

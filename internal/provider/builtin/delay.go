@@ -55,7 +55,7 @@ var delaySchema = resource.Schema{
 		resource.Property{Name: "max_jitter", Doc: "The most that is added to them at random.", Type: resource.Number, Default: 0, Check: resource.AtLeast(0)},
 		resource.Property{Name: "jitter_multiplier", Doc: "Seconds in each unit of `max_jitter`.", Type: resource.Number, Default: 1.0, Check: resource.AtLeast(0)},
 		resource.Property{
-			Name: "actions", Doc: "When to wait. anneal never suspends or resumes a stack.", Type: resource.List, Default: []any{"CREATE"},
+			Name: "actions", Doc: "When to wait.", Type: resource.List, Default: []any{"CREATE"},
 			Items: &resource.Property{Type: resource.String, Allowed: []any{"CREATE", "DELETE", "SUSPEND", "RESUME"}},
 		},
 	),
@@ -86,6 +86,13 @@ func (delay) Read(_ context.Context, objs []resource.Object) (map[string]resourc
 
 func (d delay) Delete(ctx context.Context, obj resource.Object) error {
 	return d.wait(ctx, obj.Inputs, "DELETE")
+}
+
+func (d delay) Suspend(ctx context.Context, obj resource.Object) error {
+	return d.wait(ctx, obj.Inputs, "SUSPEND")
+}
+func (d delay) Resume(ctx context.Context, obj resource.Object) error {
+	return d.wait(ctx, obj.Inputs, "RESUME")
 }
 
 type testResource struct{ cloudless }

@@ -31,7 +31,8 @@ type stage struct{ properties, output string }
 
 const (
 	toolSettings = `options: {a: 1}, inputs: [{name: i, type: Number, default: 1}], outputs: [{name: out, error_output: true}]`
-	deploySome   = `config: c, input_values: {i: 1}, name: first, actions: [DELETE]`
+	deploySome   = `config: {get_resource: c}, input_values: {i: 1}, name: first, actions: [DELETE]`
+	aConfig      = `c: {type: OS::Heat::StructuredConfig}`
 	deployInputs = `, input_key: ask, input_values_validate: STRICT`
 	noAnswer     = `{"deploy_stdout": null, "deploy_stderr": null, "deploy_status_code": null}`
 	noAnswers    = `{"deploy_stdouts": {"a": null}, "deploy_stderrs": {"a": null}, "deploy_status_codes": {"a": null}}`
@@ -81,19 +82,19 @@ var scenarios = []scenario{
 		minimal: stage{``, `"http://anneal/v1/signal/*?secret=*"`}, more: stage{``, `"http://anneal/v1/signal/*"`},
 	},
 	{
-		typ: "OS::Heat::SoftwareDeployment", replacing: "server", changed: `server: other`,
+		typ: "OS::Heat::SoftwareDeployment", beside: aConfig, replacing: "server", changed: `server: other`,
 		minimal: stage{`server: s, signal_transport: NO_SIGNAL`, noAnswer}, more: stage{deploySome, noAnswer},
 	},
 	{
-		typ: "OS::Heat::StructuredDeployment", replacing: "server input_key input_values_validate", changed: `server: other`,
+		typ: "OS::Heat::StructuredDeployment", beside: aConfig, replacing: "server input_key input_values_validate", changed: `server: other`,
 		minimal: stage{`server: s, signal_transport: NO_SIGNAL`, noAnswer}, more: stage{deploySome + deployInputs, noAnswer},
 	},
 	{
-		typ: "OS::Heat::SoftwareDeploymentGroup", changed: `servers: {a: s, b: t}`,
+		typ: "OS::Heat::SoftwareDeploymentGroup", beside: aConfig, changed: `servers: {a: s, b: t}`,
 		minimal: stage{`servers: {a: s}, signal_transport: NO_SIGNAL`, noAnswers}, more: stage{deploySome, noAnswers},
 	},
 	{
-		typ: "OS::Heat::StructuredDeployments", changed: `servers: {}`, look: `{get_attr: [r, an_output]}`,
+		typ: "OS::Heat::StructuredDeployments", beside: aConfig, changed: `servers: {}`, look: `{get_attr: [r, an_output]}`,
 		minimal: stage{`servers: {a: s}, signal_transport: NO_SIGNAL`, `{"a": null}`}, more: stage{deploySome + deployInputs, `{"a": null}`},
 	},
 	{

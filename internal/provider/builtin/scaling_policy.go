@@ -5,12 +5,15 @@ import (
 	"anneal/internal/value"
 )
 
+// ScalingPolicyType is the one type whose signals start a run.
+const ScalingPolicyType = "OS::Heat::ScalingPolicy"
+
 type scalingPolicy struct{ signalled }
 
 var scalingPolicySchema = resource.Schema{
-	Name:      "OS::Heat::ScalingPolicy",
-	Doc:       "A way to resize an AutoScalingGroup, behind a secret URL. The URLs are final, but anneal does not serve them yet.",
-	Signalled: true,
+	Name:      ScalingPolicyType,
+	Doc:       "A way to resize an AutoScalingGroup, behind a secret URL.",
+	Signalled: resource.Always,
 	Properties: []resource.Property{
 		{Name: "auto_scaling_group_id", Doc: "The group.", Type: resource.String, Required: true},
 		{
@@ -41,6 +44,6 @@ var scalingPolicySchema = resource.Schema{
 func (scalingPolicy) Schema() *resource.Schema { return &scalingPolicySchema }
 
 func (scalingPolicy) Attributes(obj resource.Object, at resource.Place) value.Value {
-	to := receiver{obj, at}
+	to := addressee{obj, at}
 	return value.Null.With("alarm_url", to.secret(to.alarmURL())).With("signal_url", to.secret(to.signalURL()))
 }

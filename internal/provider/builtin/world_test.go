@@ -45,13 +45,13 @@ func inWorld(t *testing.T, test func(*world)) {
 			t.Fatal(err)
 		}
 		defer store.Close()
-		catalog := resource.NewCatalog()
-		builtin.Register(catalog)
+		catalog, scope := resource.NewCatalog(), state.Scope{Provider: "test", Project: "p", Region: "here"}
+		builtin.Register(catalog, store, scope)
 		catalog.Add(server{})
 		test(&world{
 			T: t,
 			engine: &engine.Engine{
-				Store: store, Scope: state.Scope{Provider: "test", Project: "p", Region: "here"}, Catalog: catalog, Compile: hot.Compile,
+				Store: store, Scope: scope, Catalog: catalog, Compile: hot.Compile,
 			},
 			files: map[string]string{"echo.yaml": header + `
 parameters: {value: {type: string, default: unset}, list: {type: comma_delimited_list, default: []}}

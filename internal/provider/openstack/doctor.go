@@ -163,7 +163,7 @@ func (e *examination) service(ctx context.Context, service *api.Service, found *
 	}
 	found.URL, found.Source, found.VersionAdded = withoutPassword(endpoint.URL), "catalog", endpoint.VersionAdded
 	if endpoint.Overridden {
-		found.Source = service.Setting(e.overriddenBy)
+		found.Source = service.Setting(e.credentials.overriddenBy)
 	}
 	e.ask(ctx, service.Name, func(ctx context.Context) error {
 		err := e.session.Probe(ctx, service)

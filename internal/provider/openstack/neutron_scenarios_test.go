@@ -35,15 +35,23 @@ var coreNetworkScenarios = []scenario{
 			allocation_pools: [{start: 10.1.0.20, end: 10.1.0.30}], host_routes: [{destination: 10.9.0.0/16, nexthop: 10.1.0.4}]}`,
 	}, {
 		properties: `{network: $own, cidr: 10.1.0.0/24, gateway_ip: 10.1.0.25}`,
-		cloud: `{name: $stack-it, gateway_ip: 10.1.0.25, enable_dhcp: true, dns_nameservers: [], host_routes: [], tags: [],
-			allocation_pools: [{start: 10.1.0.1, end: 10.1.0.24}, {start: 10.1.0.26, end: 10.1.0.254}]}`,
-		rewrites: true, // Neutron lists the pools in any order
+		cloud:      `{name: $stack-it, gateway_ip: 10.1.0.25, enable_dhcp: true, dns_nameservers: [], host_routes: [], tags: [], allocation_pools: []}`,
+	}, {
+		properties: `{network: $own, cidr: 10.1.0.0/24, gateway_ip: 10.1.0.30}`,
+		cloud:      `{gateway_ip: 10.1.0.30, allocation_pools: [{start: 10.1.0.1, end: 10.1.0.29}, {start: 10.1.0.31, end: 10.1.0.254}]}`,
+		rewrites:   true, // Neutron lists the pools in any order
 	}, {
 		properties: `{network: $own, cidr: 10.1.0.0/24, gateway_ip: null}`,
 		cloud:      `{gateway_ip: null, allocation_pools: [{start: 10.1.0.1, end: 10.1.0.254}]}`,
 	}, {
 		properties: `{network: $own, cidr: 10.1.0.0/24}`,
 		cloud:      `{gateway_ip: 10.1.0.1, allocation_pools: [{start: 10.1.0.2, end: 10.1.0.254}]}`,
+	}, {
+		properties: `{network: $own, cidr: 10.1.0.0/24, gateway_ip: 10.1.0.254}`,
+		cloud:      `{gateway_ip: 10.1.0.254}`,
+	}, {
+		properties: `{network: $own, cidr: 10.1.0.0/24}`,
+		cloud:      `{gateway_ip: null}`,
 	}}},
 	{name: "IPv6", typ: "Neutron::Subnet", given: []fixture{ownNetwork}, path: "neutron/subnets/$it", creates: "/subnets", stages: []stage{{
 		properties: `{network: $own, cidr: "fd00:1::/64", ip_version: 6, ipv6_ra_mode: dhcpv6-stateful, ipv6_address_mode: dhcpv6-stateful, gateway_ip: ""}`,

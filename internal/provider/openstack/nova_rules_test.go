@@ -43,8 +43,8 @@ func TestWhatAServerWarnsOfOrCannotBuild(t *testing.T) {
 	const id = "0e3e1f0c-5b0a-4c5e-9d57-0d1f6c1f2a11"
 	for _, c := range [][3]string{
 		{`software_config_transport: ZAQAR_MESSAGE`, "", ""},
-		{`user_data_format: SOFTWARE_CONFIG`, "no address or credentials", ""},
-		{`user_data_format: SOFTWARE_CONFIG, software_config_transport: POLL_TEMP_URL`, "no address or credentials", "POLL_TEMP_URL"},
+		{`user_data_format: SOFTWARE_CONFIG, software_config_transport: POLL_TEMP_URL`, "", ""},
+		{`user_data_format: SOFTWARE_CONFIG, software_config_transport: ZAQAR_MESSAGE`, "", "ZAQAR_MESSAGE"},
 		{`user_data_format: RAW, user_data: ` + id, "", "the id of no config"},
 		{`user_data: ` + id, "gets this id itself", ""},
 		{`admin_user: me`, "makes no user", ""},

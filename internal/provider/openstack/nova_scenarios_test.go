@@ -76,7 +76,7 @@ var novaScenarios = []scenario{
 		properties: `{flavor: t1, ` + offline + `, user_data_format: SOFTWARE_CONFIG,
 			block_device_mapping_v2: [{image_id: cirros, volume_size: 1, delete_on_termination: true, device_type: disk, disk_bus: virtio}]}`,
 		cloud:      `{status: ACTIVE, image: "", "os-extended-volumes:volumes_attached": [{delete_on_termination: true}]}`,
-		attributes: `{os_collect_config: {collectors: [ec2, local]}}`,
+		attributes: `{os_collect_config: {collectors: [ec2, request, local]}}`,
 	}}},
 	{
 		name: "with named volumes", typ: "Nova::Server", path: "nova/servers/$it", creates: "/servers",

@@ -27,8 +27,9 @@ import (
 
 // Cloud is one project in one region.
 type Cloud struct {
-	session      *api.Session
-	overriddenBy map[string]string
+	session     *api.Session
+	credentials Credentials
+	transport   http.RoundTripper
 }
 
 // Connect logs in, and makes no other request.
@@ -53,7 +54,7 @@ func connect(ctx context.Context, c Credentials, transport http.RoundTripper) (*
 	if err != nil {
 		return nil, err
 	}
-	return &Cloud{session, c.overriddenBy}, nil
+	return &Cloud{session, c, transport}, nil
 }
 
 // ProjectID returns the id of the project that the login is scoped to.

@@ -12,6 +12,7 @@ import (
 	"anneal/internal/provider/builtin"
 	"anneal/internal/provider/openstack"
 	"anneal/internal/resource"
+	"anneal/internal/state"
 	"anneal/internal/value"
 )
 
@@ -40,7 +41,7 @@ var update = flag.Bool("update", false, "write docs/types.md")
 
 func TestTypeReference(t *testing.T) {
 	catalog := resource.NewCatalog()
-	builtin.Register(catalog)
+	builtin.Register(catalog, nil, state.Scope{})
 	openstack.Register(catalog, nil)
 	page := reference(catalog)
 	if *update {

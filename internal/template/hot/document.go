@@ -12,6 +12,7 @@ import (
 // where it is nested.
 type document struct {
 	path       string
+	origin     func(from, written string) string
 	top        bool // only the top template is given parameters
 	root       *source.Node
 	version    version
@@ -58,6 +59,7 @@ var (
 func (c *compiler) compileDocument(path string, root *source.Node, given settings) *document {
 	d := &builder{compiler: c, document: &document{
 		path:           path,
+		origin:         c.origin,
 		top:            given != nil,
 		root:           root,
 		version:        c.readVersion(root.Get(versionKey)),

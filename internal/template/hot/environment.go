@@ -13,6 +13,7 @@ type environment struct {
 	parameters, defaults settings
 	strategies           map[string]string // by parameter, as first settled
 	registry             registry
+	hooks                hooks
 }
 
 // settings holds values for parameters. None is null.
@@ -54,7 +55,7 @@ func (c *compiler) readEnvironments(paths []string) *environment {
 		m := merger{c, env, c.readStrategies(root.Get("parameter_merge_strategies"))}
 		m.merge(env.parameters, c.pairs(root.Get("parameters"), "parameters"))
 		m.merge(env.defaults, c.pairs(root.Get("parameter_defaults"), "parameter_defaults"))
-		env.registry = c.readRegistry(env.registry, root.Get("resource_registry"))
+		c.readRegistry(env, root.Get("resource_registry"))
 	}
 	for _, entry := range env.registry.entries {
 		if entry.file {
@@ -65,9 +66,15 @@ func (c *compiler) readEnvironments(paths []string) *environment {
 }
 
 // givenParameters returns what the user supplies for the top template.
-func (c *compiler) givenParameters(typed map[string]string, declared *source.Node) settings {
+func (c *compiler) givenParameters(definition *template.Definition, declared *source.Node) settings {
 	given := c.environment.parameters
-	for name, text := range typed {
+	for name, text := range definition.Values {
+		v, _ := value.ParseJSON(text) // the definition is JSON as a whole
+		if given[name] = (setting{value: v}); v.IsNull() {
+			delete(given, name)
+		}
+	}
+	for name, text := range definition.Parameters {
 		given[name] = setting{value: value.String(text)}
 	}
 	known := keysOf(declared)

@@ -20,9 +20,18 @@ func namesTemplate(name string) bool {
 	})
 }
 
-// locate returns the name of the file that a type in the file from means.
-func locate(from, typeName string) (string, error) {
-	path, err := source.Locate(from, typeName)
+// origin returns the file that a name is relative to: the one that it is written
+// in, unless a file was uploaded under that very name.
+func (c *compiler) origin(from, written string) string {
+	if name, err := source.Locate("", written); c.uploaded && (err != nil || c.files.Has(name)) {
+		return ""
+	}
+	return from
+}
+
+// locate returns the name of the file that a type in the document means.
+func (d *document) locate(typeName string) (string, error) {
+	path, err := source.Locate(d.origin(d.path, typeName), typeName)
 	if errors.Is(err, source.ErrCredentials) {
 		return "", mistakef("map a type name to the URL in resource_registry", "%v, which a plan would show as part of the type", err)
 	}
@@ -116,7 +125,7 @@ func getFile(d *builder, site callSite) expr {
 		return site.broken(mistakef("files are read before anything is evaluated; choose between them with if",
 			"the name of the file must be written out, not %s", site.args.Kind))
 	}
-	path, err := d.files.Locate(d.path, site.args.Scalar.Str())
+	path, err := d.files.Locate(d.document.origin(d.path, site.args.Scalar.Str()), site.args.Scalar.Str())
 	if err != nil {
 		d.report(site.diagnose(err))
 		return unknown

@@ -23,6 +23,7 @@ import (
 func Compile(definition *template.Definition) (*template.Template, source.Diagnostics) {
 	c := &compiler{
 		files:     definition.Files,
+		uploaded:  definition.Uploaded,
 		parsed:    map[string]parsedFile{},
 		included:  map[string]included{},
 		documents: map[string]*document{},
@@ -37,15 +38,19 @@ func Compile(definition *template.Definition) (*template.Template, source.Diagno
 	if root == nil {
 		return nil, c.diagnostics.Sorted()
 	}
-	given := c.givenParameters(definition.Parameters, root.Get("parameters"))
+	given := c.givenParameters(definition, root.Get("parameters"))
 	top := c.nest(c.compileDocument(path, root, given), c.environment.registry)
 	c.checkDepth(top)
+	if hooks := c.environment.hooks; len(hooks) > 0 {
+		top.template.Hooks = hooks.at
+	}
 	return top.template, c.diagnostics.Sorted()
 }
 
 // compiler is one run of Compile.
 type compiler struct {
 	files       *source.Files
+	uploaded    bool
 	environment *environment
 	parsed      map[string]parsedFile
 	documents   map[string]*document // the nested ones

@@ -168,7 +168,7 @@ func (n *nesting) stackTemplate(resource string) (path string, text *source.Node
 	case given.Kind == value.KindString:
 		return n.path + "#" + resource, given, nil
 	case file != nil && file.Kind == value.KindString:
-		path, err = locate(n.path, file.Scalar.Str())
+		path, err = n.locate(file.Scalar.Str())
 		return path, nil, err
 	default:
 		return "", nil, mistakef("write it out as a string or use get_file, and pass what varies in parameters",

@@ -38,7 +38,7 @@ func (c *compiler) nest(doc *document, r registry) *nesting {
 	n.template = &template.Template{
 		Description: prose(doc.root.Get("description")),
 		Parameters:  doc.parameters, Resources: doc.resources, Outputs: doc.outputs,
-		Language: n,
+		Language: n, Source: doc.root,
 	}
 	if !doc.top {
 		c.nestings[nestingKey{doc.path, r.identity()}] = n
@@ -106,7 +106,7 @@ func (n *nesting) resolve(u use) (meaning, error) {
 		name = anyMember
 	}
 	if namesTemplate(u.typeName) {
-		path, err := locate(n.path, u.typeName)
+		path, err := n.locate(u.typeName)
 		return meaning{path: path, registry: r.inside(name, nil)}, err
 	}
 	typeName, file, err := r.resolve(name, u.typeName)

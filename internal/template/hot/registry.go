@@ -34,19 +34,19 @@ var defaultMappings = []*mapping{
 	{name: "OS::Ceilometer::Gnocchi*", target: "OS::Aodh::Gnocchi*"},
 }
 
-// readRegistry returns r with one file's entries on top.
-func (c *compiler) readRegistry(r registry, section *source.Node) registry {
-	if !c.expect(section, value.KindMap, "resource_registry") {
-		return r
+// readRegistry puts one file's entries on top of the environment's.
+func (c *compiler) readRegistry(env *environment, section *source.Node) {
+	if c.expect(section, value.KindMap, "resource_registry") {
+		reader := registryReader{c, env.registry.entries, env.hooks}
+		reader.read(section, nil, section.Pos.File)
+		env.registry, env.hooks = registry{entries: reader.entries}, reader.hooks
 	}
-	reader := registryReader{c, r.entries}
-	reader.read(section, nil, section.Pos.File)
-	return registry{entries: reader.entries}
 }
 
 type registryReader struct {
 	*compiler
 	entries []*mapping
+	hooks   hooks
 }
 
 // read takes in the entries for one resource, or with none for all. Files are
@@ -62,7 +62,9 @@ func (r *registryReader) read(node *source.Node, resources []string, from string
 	for _, pair := range node.Pairs {
 		switch {
 		case pair.Key == "base_url":
-		case pair.Key == "hooks" || pair.Key == "restricted_actions":
+		case pair.Key == "hooks":
+			r.readHooks(pair, resources)
+		case pair.Key == "restricted_actions":
 			r.report(source.Errorf(pair.KeyPos, "%s is not supported", pair.Key).WithHint("review the plan before approving it instead"))
 		case pair.Key == "resources" && resources == nil:
 			for _, resource := range r.pairs(pair.Value, "resources") {
@@ -98,7 +100,7 @@ func (r *registryReader) set(m *mapping, target *source.Node, from string) {
 	case !m.file && strings.Contains(m.target, "://"):
 		err = mistakef("a template's name ends in .yaml, .yml or .template", "this URL does not name a template")
 	case m.file:
-		m.target, err = r.files.Locate(from, m.target)
+		m.target, err = r.files.Locate(r.origin(from, m.target), m.target)
 	}
 	if err != nil {
 		r.report(template.Diagnose(m.pos, err))

@@ -98,7 +98,7 @@ func newEngine(t *testing.T) *engine.Engine {
 	must(t, err)
 	t.Cleanup(func() { store.Close() })
 	catalog := resource.NewCatalog()
-	builtin.Register(catalog)
+	builtin.Register(catalog, nil, state.Scope{})
 	return &engine.Engine{Store: store, Scope: state.Scope{Provider: "test", Project: "p", Region: "r"}, Catalog: catalog, Compile: hot.Compile}
 }
 

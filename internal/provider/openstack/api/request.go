@@ -68,7 +68,8 @@ func (s *Session) persist(ctx context.Context, r Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	slots := lazily(s, s.slots, r.Service, func() chan struct{} { return make(chan struct{}, inFlight) })
+	shared, _ := s.slots.LoadOrStore(r.Service, make(chan struct{}, inFlight))
+	slots := shared.(chan struct{})
 	var outage, crowd *backoff
 	for {
 		select {

@@ -41,9 +41,9 @@ type Session struct {
 
 	provider  *gophercloud.ProviderClient
 	endpoints endpoints
+	slots     *sync.Map // a chan struct{} for each *Service
 
 	mu            sync.Mutex
-	slots         map[*Service]chan struct{}
 	pollers       map[string]*poller
 	questions     map[string]*question
 	microversions sync.Map // those that a service was seen to honour
@@ -76,7 +76,7 @@ func Login(ctx context.Context, o Options) (*Session, error) {
 	s := &Session{
 		ProjectID: project.ID, ProjectName: project.Name, Region: found.region, AuthURL: provider.IdentityBase + "v3", Interface: o.Interface,
 		provider: provider, endpoints: found,
-		slots: map[*Service]chan struct{}{}, pollers: map[string]*poller{}, questions: map[string]*question{},
+		slots: new(sync.Map), pollers: map[string]*poller{}, questions: map[string]*question{},
 	}
 	// These are only reported, so a token may do without them.
 	if user, _ := token.ExtractUser(); user != nil {
@@ -88,6 +88,16 @@ func Login(ctx context.Context, o Options) (*Session, error) {
 	}
 	slices.Sort(s.Roles)
 	return s, nil
+}
+
+// Fresh returns the same login with nothing remembered, for another run in a process that
+// outlives the first. Both share the token and the limits on requests in flight.
+func (s *Session) Fresh() *Session {
+	return &Session{
+		ProjectID: s.ProjectID, ProjectName: s.ProjectName, Region: s.Region, UserID: s.UserID, UserName: s.UserName,
+		Roles: s.Roles, AuthURL: s.AuthURL, Interface: s.Interface, provider: s.provider, endpoints: s.endpoints,
+		slots: s.slots, pollers: map[string]*poller{}, questions: map[string]*question{},
+	}
 }
 
 func authenticate(ctx context.Context, o Options) (*gophercloud.ProviderClient, error) {

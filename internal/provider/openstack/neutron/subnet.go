@@ -26,11 +26,11 @@ func (c *Client) subnet() *plain.Type {
 				{Name: "prefixlen", Type: resource.Integer, Check: resource.Between(0, 128), Doc: "The prefix length to ask the pool for."},
 				{Name: "ip_version", Type: resource.Integer, Default: 4, Allowed: []any{4, 6}, Doc: "The IP version."},
 				{Name: "gateway_ip", Type: resource.String, OnChange: resource.Update, Check: plain.CheckIP,
-					Doc: "The gateway: by default the first address; null or empty for none."},
+					Doc: "The gateway: by default the first address; null or empty for none. Removing one that was given leaves none."},
 				{Name: "enable_dhcp", Type: resource.Boolean, Default: true, OnChange: resource.Update, Doc: "Whether DHCP serves it."},
 				{Name: "dns_nameservers", Type: resource.List, Default: []any{}, OnChange: resource.Update,
 					Items: &resource.Property{Type: resource.String}, Doc: "The name servers that DHCP announces."},
-				{Name: "allocation_pools", Type: resource.List, OnChange: resource.Update, Doc: "The addresses to hand out; by default all but the gateway.",
+				{Name: "allocation_pools", Type: resource.List, OnChange: resource.Update, Doc: "The addresses to hand out; by default all but the gateway. Removing those that were given leaves none.",
 					Items: &resource.Property{Type: resource.Map, Fields: []resource.Property{
 						{Name: "start", Type: resource.String, Required: true, Check: plain.CheckIP, Doc: "The first address."},
 						{Name: "end", Type: resource.String, Required: true, Check: plain.CheckIP, Doc: "The last address."},
@@ -103,7 +103,7 @@ func validateSubnet(in value.Value) []resource.Problem {
 }
 
 // restoreAddressPlan works out the default gateway and pools, which Neutron does
-// only when it creates a subnet.
+// only when it creates a subnet. But as in Heat, taking either out of a template leaves the subnet with none.
 func restoreAddressPlan(_ context.Context, edit plain.Edit) (value.Value, error) {
 	fields := edit.Fields
 	if !edit.Touches("gateway_ip", "allocation_pools") {
@@ -113,15 +113,22 @@ func restoreAddressPlan(_ context.Context, edit plain.Edit) (value.Value, error)
 	if err != nil {
 		return value.Null, err
 	}
+	removed := func(property string) bool {
+		return !edit.Inputs.Has(property) && !edit.Change.Before.Get(property).IsZero()
+	}
 	gateway := edit.Inputs.Get("gateway_ip")
-	if gateway.IsNull() {
+	if removed("gateway_ip") {
+		fields = fields.With("gateway_ip", value.Null)
+	} else if gateway.IsNull() {
 		gateway = edit.Current.Get("gateway_ip")
 		if edit.Touches("gateway_ip") {
 			gateway = value.String(cidr.Masked().Addr().Next().String())
 			fields = fields.With("gateway_ip", gateway)
 		}
 	}
-	if !edit.Inputs.Has("allocation_pools") {
+	if removed("allocation_pools") {
+		fields = fields.With("allocation_pools", value.List())
+	} else if !edit.Inputs.Has("allocation_pools") {
 		address, _ := netip.ParseAddr(gateway.Str()) // with no gateway, none is left out
 		fields = fields.With("allocation_pools", poolsAround(cidr, address))
 	}

@@ -71,7 +71,7 @@ func (s *server) attributes(ctx context.Context, obj resource.Object, current va
 		"name": current.Get("name"), "first_address": first, "networks": alsoByID(networks, current, ports),
 		"accessIPv4": current.Get("accessIPv4"), "accessIPv6": current.Get("accessIPv6"),
 		"instance_name": current.Get("OS-EXT-SRV-ATTR:instance_name"), "tags": tags,
-		"os_collect_config": agentSettings(obj.Inputs), "addresses": addresses, resource.Show: show,
+		"os_collect_config": AgentSettings(obj), "addresses": addresses, resource.Show: show,
 	}), nil
 }
 

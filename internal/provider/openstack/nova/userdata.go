@@ -1,6 +1,7 @@
 package nova
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 
@@ -46,7 +47,7 @@ func encodeUserData(obj resource.Object) (value.Value, error) {
 	case cfnTools:
 		text, secret = wrapForCfnTools(text, obj.Metadata), secret || obj.Metadata.HasSecret()
 	case softwareConfig:
-		settings := value.Map(append(obj.Metadata.Get(agentKey).Entries(), agentSettings(obj.Inputs).Entries()...)...)
+		settings := value.Map(append(obj.Metadata.Get(agentKey).Entries(), AgentSettings(obj).Entries()...)...)
 		initData := obj.Metadata.With("deployments", value.List()).With(agentKey, settings)
 		text, err = wrapForAgent(text, value.PythonJSON(initData, false))
 		secret = secret || initData.HasSecret()
@@ -59,13 +60,26 @@ func encodeUserData(obj resource.Object) (value.Value, error) {
 
 const agentKey = "os-collect-config"
 
-// agentSettings tells the guest's agent where to look for work. It names no
-// service to poll, since anneal runs none.
-func agentSettings(inputs value.Value) value.Value {
-	if formatOf(inputs) != softwareConfig {
+func hasAgent(inputs value.Value) bool {
+	return value.MayEqual(inputs.Get("user_data_format"), value.String(softwareConfig))
+}
+
+// Prepare makes the secret with which a guest's agent polls for deployments.
+func (*server) Prepare(_ context.Context, obj resource.Object) (value.Value, error) {
+	if !hasAgent(obj.Inputs) {
+		return value.Null, nil
+	}
+	return resource.NewSecret(), nil
+}
+
+// AgentSettings tells a guest's os-collect-config where to look for work. Whatever the
+// transport, that is a plain URL, since the others need a Keystone user for each server.
+func AgentSettings(obj resource.Object) value.Value {
+	if formatOf(obj.Inputs) != softwareConfig {
 		return value.Map()
 	}
-	return value.Null.With("collectors", value.Of([]string{"ec2", "local"}))
+	address := value.String(obj.SecretURL("metadata", obj.Stack.ID, obj.Name)).AsSecret()
+	return value.Of(map[string]any{"collectors": []string{"ec2", "request", "local"}, "request": map[string]any{"metadata_url": address}})
 }
 
 func validateUserData(in value.Value) []resource.Problem {
@@ -96,8 +110,8 @@ func unbuildableServer(in value.Value) string {
 	if err := checkEmbedded(in); err != nil {
 		return err.Error()
 	}
-	if transport := in.Get(transportProperty); formatOf(in) == softwareConfig && (transport.Str() == "POLL_TEMP_URL" || transport.Str() == "ZAQAR_MESSAGE") {
-		return fmt.Sprintf("%s %s needs a Swift object or a Zaqar queue for deployments, and anneal makes neither: remove the property", transportProperty, transport)
+	if transport := in.Get(transportProperty); formatOf(in) == softwareConfig && transport.Str() == "ZAQAR_MESSAGE" {
+		return fmt.Sprintf("%s %s needs a Zaqar queue for deployments, and anneal makes none: remove the property", transportProperty, transport)
 	}
 	return ""
 }
@@ -105,12 +119,8 @@ func unbuildableServer(in value.Value) string {
 func userDataWarnings(in value.Value) []resource.Problem {
 	given := in.Get("user_data")
 	isID := uuid.Validate(given.Str()) == nil || given.IsUnknown() && given.Identity() != nil
-	switch format := formatOf(in); {
-	case format == softwareConfig:
-		return plain.Problem("user_data_format", "the guest gets its user_data, but no address or credentials to poll for software deployments", "")
-	case format == cfnTools && isID:
+	if formatOf(in) == cfnTools && isID {
 		return plain.Problem("user_data", "the guest gets this id itself, as it would from Heat, and not the text of a config", "set user_data_format to RAW")
-	default:
-		return nil
 	}
+	return nil
 }

@@ -25,7 +25,10 @@ func must[T any](v T, err error) T {
 }
 
 func booting(format, text string) resource.Object {
-	return resource.Object{Inputs: value.Of(api.Fields{"user_data_format": format, "user_data": text})}
+	return resource.Object{
+		Name: "a name", Stack: resource.Stack{ID: "id"}, Private: value.String("open"),
+		Inputs: value.Of(api.Fields{"user_data_format": format, "user_data": text, resource.PublicURL: "https://signals.test/"}),
+	}
 }
 
 func sent(obj resource.Object) string {
@@ -56,7 +59,8 @@ func equal(t *testing.T, got, want any) {
 	}
 }
 
-const idleAgent = `{"deployments": [], "os-collect-config": {"collectors": ["ec2", "local"]}}`
+const idleAgent = `{"deployments": [], "os-collect-config": {"collectors": ["ec2", "request", "local"], ` +
+	`"request": {"metadata_url": "https://signals.test/v1/metadata/id/a%20name?secret=open"}}}`
 
 var (
 	agentPart  = [3]string{"text/x-cfninitdata", "cfn-init-data", idleAgent}

@@ -1,0 +1,217 @@
+// Package heat serves Heat's REST API over the engine and the state. A request that
+// changes a stack is planned, stored in the stack's inbox, and answered; package work carries it out.
+package heat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"anneal/internal/provider/builtin"
+	"anneal/internal/server/access"
+	"anneal/internal/state"
+	"anneal/internal/value"
+)
+
+// API is the handlers' world.
+type API struct {
+	Store *state.Store
+	Log   *slog.Logger
+
+	// With no Gate, only secret URLs are served.
+	Gate      *access.Gate
+	PublicURL string
+	Wake      func(context.Context, *state.Stack) // says that a stack has a new operation
+
+	Signalled func(builtin.Signal, builtin.Receipt) // may be nil
+}
+
+// object is a JSON object in a reply. A value.Value within it is written with its secrets masked.
+type object = map[string]any
+
+// Route is one route under /v1/{project}.
+type Route struct {
+	Method, Path string
+	Writes       bool // or shows files, in which anneal cannot tell a password from other text
+
+	handle func(*call) error
+}
+
+const stackPath = "/stacks/{name}/{id}"
+
+// Routes lists all that take a token.
+func Routes() []Route {
+	const get, post, put, patch, remove = http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete
+	const resourcePath = stackPath + "/resources/{resource}"
+	routes := []Route{
+		{get, "/stacks", false, (*call).listStacks},
+		{get, "/stacks/detail", false, (*call).listStacks},
+		{post, "/stacks", true, (*call).createStack},
+		{post, "/stacks/preview", true, (*call).previewStack},
+		{post, "/validate", false, (*call).validate},
+
+		{get, stackPath, false, (*call).showStack},
+		{put, stackPath, true, (*call).updateStack},
+		{patch, stackPath, true, (*call).updateStack},
+		{remove, stackPath, true, (*call).deleteStack},
+		{put, stackPath + "/preview", true, (*call).previewUpdate},
+		{patch, stackPath + "/preview", true, (*call).previewUpdate},
+		{post, stackPath + "/actions", true, (*call).act},
+		{get, stackPath + "/template", false, (*call).showTemplate},
+		{get, stackPath + "/environment", true, (*call).showEnvironment},
+		{get, stackPath + "/files", true, (*call).showFiles},
+		{get, stackPath + "/outputs", false, (*call).listOutputs},
+		{get, stackPath + "/outputs/{key}", false, (*call).showOutput},
+		{get, stackPath + "/events", false, (*call).listEvents},
+
+		{get, stackPath + "/resources", false, (*call).listResources},
+		{get, resourcePath, false, (*call).showResource},
+		{patch, resourcePath, true, (*call).markUnhealthy},
+		{get, resourcePath + "/metadata", false, (*call).showMetadata},
+		{post, resourcePath + "/signal", true, (*call).signalResource},
+		{get, resourcePath + "/events", false, (*call).listEvents},
+		{get, resourcePath + "/events/{event}", false, (*call).showEvent},
+
+		{get, "/resource_types", false, (*call).listTypes},
+		{get, "/resource_types/{type}", false, (*call).showType},
+		{get, "/resource_types/{type}/template", false, (*call).typeTemplate},
+		{get, "/template_versions", false, (*call).listVersions},
+		{get, "/template_versions/{version}/functions", false, (*call).listFunctions},
+		{get, "/build_info", false, (*call).buildInfo},
+
+		{get, "/software_configs", false, (*call).listConfigs},
+		{post, "/software_configs", true, (*call).createConfig},
+		{get, "/software_configs/{config}", false, (*call).showConfig},
+		{remove, "/software_configs/{config}", true, (*call).deleteConfig},
+		{get, "/software_deployments", false, (*call).listDeployments},
+		{post, "/software_deployments", true, (*call).createDeployment},
+		{get, "/software_deployments/{deployment}", false, (*call).showDeployment},
+		{put, "/software_deployments/{deployment}", true, (*call).updateDeployment},
+		{remove, "/software_deployments/{deployment}", true, (*call).deleteDeployment},
+		{get, "/software_deployments/metadata/{server}", false, (*call).listOffers},
+	}
+	for path, methods := range map[string][]string{"": {get, put, patch, remove}, "/resources": {get}, "/events": {get}, "/template": {get}, "/actions": {post}} {
+		for _, method := range methods {
+			routes = append(routes, Route{method, "/stacks/{name}" + path, method != get, func(c *call) error { return c.redirect(path) }})
+		}
+	}
+	return routes
+}
+
+// Handler serves everything under /v1/.
+func (api *API) Handler() http.Handler {
+	withToken := http.NewServeMux()
+	if api.Gate == nil {
+		withToken.Handle("/", api.public(func(*call) error { return errWrongSecret }))
+		return api.withSecrets(withToken)
+	}
+	for _, route := range Routes() {
+		withToken.Handle(route.Method+" /v1/{project}"+route.Path, api.guarded(route))
+	}
+	withToken.Handle("/v1/{project}/", api.guarded(Route{handle: func(c *call) error {
+		return &fault{http.StatusNotImplemented, "NotSupported", fmt.Sprintf("anneal does not serve %s %s", c.r.Method, c.r.URL.Path)}
+	}}))
+	withToken.Handle("/", api.public((*call).listAPIVersions))
+	return api.withSecrets(withToken)
+}
+
+func (c *call) listAPIVersions() error {
+	version := object{"id": "v1.0", "status": "CURRENT", "links": []object{link("self", c.origin()+"/v1/")}}
+	switch strings.TrimSuffix(c.r.URL.Path, "/") {
+	case "":
+		return c.reply(http.StatusMultipleChoices, object{"versions": []object{version}})
+	case "/v1":
+		return c.ok(object{"version": version})
+	default:
+		return notFound("anneal serves Heat's API under /v1/PROJECT_ID, and its page under /ui/")
+	}
+}
+
+// call is one request.
+type call struct {
+	*API
+	ctx    context.Context
+	w      http.ResponseWriter
+	r      *http.Request
+	query  url.Values
+	caller *access.Caller
+}
+
+func (api *API) public(handle func(*call) error) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c := &call{API: api, ctx: r.Context(), w: w, r: r, query: r.URL.Query()}
+		if err := handle(c); err != nil {
+			c.fail(err)
+		}
+	})
+}
+
+func (api *API) guarded(route Route) http.Handler {
+	return api.public(func(c *call) (err error) {
+		c.caller, err = api.Gate.Admit(c.ctx, c.r.Header.Get("X-Auth-Token"))
+		switch {
+		case err != nil:
+			return err
+		case c.caller.Project != c.r.PathValue("project"):
+			return fmt.Errorf("%w: the token is for another project than the URL", access.ErrForbidden)
+		case route.Writes && !c.caller.Writer:
+			return fmt.Errorf("%w: this needs one of the roles %v", access.ErrForbidden, api.Gate.WriterRoles)
+		default:
+			return route.handle(c)
+		}
+	})
+}
+
+// body reads a JSON object.
+func (c *call) body() (value.Value, error) {
+	data, err := io.ReadAll(c.r.Body)
+	if err != nil {
+		return value.Null, unreadable(err)
+	}
+	body, err := value.ParseJSON(data)
+	if err != nil || body.Kind() != value.KindMap { // the library's words may quote a password
+		return value.Null, badRequest("the request's body must be a JSON object")
+	}
+	return body, nil
+}
+
+func unreadable(err error) error {
+	if tooLarge, is := errors.AsType[*http.MaxBytesError](err); is {
+		return &fault{http.StatusRequestEntityTooLarge, "RequestLimitExceeded", fmt.Sprintf("the request is over the limit of %d bytes", tooLarge.Limit)}
+	}
+	return badRequest("the request's body was cut short")
+}
+
+// flag reads a boolean from the query, which Python's clients spell with a capital.
+func (c *call) flag(name string, otherwise bool) bool {
+	if set, err := strconv.ParseBool(c.query.Get(name)); err == nil {
+		return set
+	}
+	return otherwise
+}
+
+// origin is the start of links. A client that came by the public URL may have come through a proxy.
+func (c *call) origin() string {
+	if public, err := url.Parse(c.PublicURL); err == nil && public.Host == c.r.Host {
+		return strings.TrimRight(c.PublicURL, "/")
+	} else if c.r.TLS != nil {
+		return "https://" + c.r.Host
+	}
+	return "http://" + c.r.Host
+}
+
+func (c *call) url(path ...string) string {
+	address := c.origin() + "/v1/" + url.PathEscape(c.caller.Project)
+	for _, part := range path {
+		address += "/" + url.PathEscape(part)
+	}
+	return address
+}
+
+func link(rel, href string) object { return object{"rel": rel, "href": href} }
