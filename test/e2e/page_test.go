@@ -95,7 +95,7 @@ func TestThePageFollowsARunInChromium(t *testing.T) {
 	b.do(chromedp.WaitVisible(chromedp.CSS("h1 .status.bad")))
 	w.contains("why it failed", fmt.Sprint(b.texts("#why")), "wait", "says FAILURE: "+markup)
 	w.contains("the newest event", fmt.Sprint(b.texts("#events tr:nth-child(2)")), "CREATE_FAILED")
-	w.equal("failed and unreached boxes", b.texts(".box.bad .name, .box.idle .name"), []string{"wait", "after"})
+	w.equal("failed and unreached boxes", append(b.texts(".box.bad .name"), b.texts(".box.idle .name")...), []string{"wait", "after"})
 	w.equal("the critical path", b.texts(".bar.critical .label"), []string{"<b>port", "server", "wait"})
 	w.equal("the description", b.texts("#summary > .text"), []string{markup})
 	w.equal("elements that users' text has made", b.texts("main img, main script, main svg b"), []string{})

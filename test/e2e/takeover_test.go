@@ -8,11 +8,41 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"anneal/test/proxy"
 )
+
+const gate = `  handle: {type: OS::Heat::WaitConditionHandle}
+  gate: {type: OS::Heat::WaitCondition, properties: {handle: {get_resource: handle}, timeout: 600}}
+`
+
+func TestARunIsTakenOver(t *testing.T) {
+	t.Parallel()
+	for name, blow := range map[string]syscall.Signal{"killed": syscall.SIGKILL, "frozen": syscall.SIGSTOP} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.usePostgres()
+			first := w.serve()
+			path := first.api.submit("web", "resources:\n  port: {depends_on: gate, type: OS::Neutron::Port, properties: {network: demo-net}}\n"+gate)
+			first.awaitEvent("resource_name:gate")
+			second, began := w.serve(), time.Now()
+			must(t, first.cmd.Process.Signal(blow))
+			w.cloud.await("the takeover", func() bool { return second.runs() == 1 })
+			t.Logf("taken over after %s", time.Since(began).Round(100*time.Millisecond))
+
+			second.api.call("heat", http.MethodPost, path+"/resources/handle/signal", "", nil)
+			if blow == syscall.SIGSTOP { // it wakes with the gate open, and believes that the run is its own
+				must(t, first.cmd.Process.Signal(syscall.SIGCONT))
+				w.cloud.await("the first to give up", func() bool { return first.runs() == 0 })
+			}
+			w.equal("statuses", second.api.settled(), counts{"CREATE_COMPLETE": 1})
+			w.equal("objects", w.made().counts(), counts{"port": 1})
+		})
+	}
+}
 
 // It restarts the database, so it runs alone.
 func TestFiftyStacksOutliveAReplicaAndTheDatabase(t *testing.T) {
@@ -20,6 +50,20 @@ func TestFiftyStacksOutliveAReplicaAndTheDatabase(t *testing.T) {
 	w := newWorldIn(t, openProject(t))
 	w.usePostgres()
 	doomed, survivor := w.serve(), w.serve()
+
+	// Every run waits at a gate, since a request cannot be planned while the cloud holds back its replies.
+	var names, paths []string
+	for i := range stacks {
+		names = append(names, fmt.Sprintf("s%02d", i))
+		template := strings.Replace(machine(names[i]), "port: {type", "port: {depends_on: gate, type", 1) + gate
+		paths = append(paths, []*replica{doomed, survivor}[i%2].api.submit(names[i], template))
+	}
+	w.cloud.await("every gate", func() bool {
+		return !slices.ContainsFunc(paths, func(path string) bool {
+			return !strings.Contains(fmt.Sprint(survivor.api.get("heat", path+"/events", "events")), "resource_name:gate")
+		})
+	})
+	w.equal("both replicas have runs", doomed.runs() > 0 && survivor.runs() > 0, true)
 
 	// The cloud does some writes and holds back their replies, so each blow falls on runs that have calls in flight.
 	killed, restarted := make(chan struct{}), make(chan struct{})
@@ -41,14 +85,11 @@ func TestFiftyStacksOutliveAReplicaAndTheDatabase(t *testing.T) {
 			return reply
 		}
 	})
-	var names, paths []string
-	for i := range stacks {
-		names = append(names, fmt.Sprintf("s%02d", i))
-		paths = append(paths, []*replica{doomed, survivor}[i%2].api.submit(names[i], machine(names[i])))
+	for _, path := range paths {
+		survivor.api.call("heat", http.MethodPost, path+"/resources/handle/signal", "", nil)
 	}
-	w.cloud.await("both replicas to make ports", func() bool { return doomed.hasRuns() && survivor.hasRuns() && w.made().counts()["port"] > 10 })
+	w.cloud.await("more ports than one replica asks for at once", func() bool { return w.made().counts()["port"] > 8 })
 	doomed.kill()
-	blow := time.Now()
 	close(killed)
 	for range 5 {
 		<-inFlight
@@ -61,7 +102,6 @@ func TestFiftyStacksOutliveAReplicaAndTheDatabase(t *testing.T) {
 		return survivor.api.status(http.MethodGet, survivor.api.endpoints["heat"]+"/stacks") == http.StatusOK
 	})
 	w.equal("statuses", survivor.api.settled(), counts{"CREATE_COMPLETE": stacks})
-	t.Logf("all were complete %s after the kill", time.Since(blow).Round(time.Second))
 	w.equal("objects", w.made().counts(), counts{"port": stacks, "volume": stacks, "server": stacks})
 	var made []string
 	for _, server := range w.cloud.list("server") {
@@ -77,7 +117,10 @@ func TestFiftyStacksOutliveAReplicaAndTheDatabase(t *testing.T) {
 	survivor.stop()
 }
 
-func (r *replica) hasRuns() bool {
+func (r *replica) runs() (count int) {
 	_, metrics := r.api.fetch(http.MethodGet, "http://"+r.address+"/metrics")
-	return strings.Contains(metrics, "\nanneal_runs_in_progress ") && !strings.Contains(metrics, "\nanneal_runs_in_progress 0\n")
+	_, after, _ := strings.Cut(metrics, "\nanneal_runs_in_progress ")
+	_, err := fmt.Sscan(after, &count)
+	must(r.T, err)
+	return count
 }
