@@ -101,6 +101,7 @@ func TestLoadGrowsAndShrinksAGroup(t *testing.T) {
 			w.succeeds(append([]string{"up", "web", "--yes", "--public-url", "http://" + r.address}, withEnvironment(w.hurried())...)...)
 			first := w.made()["server"]
 
+			r.awaitEvent("insufficient data")
 			metrics.report(0.9, first[:1])
 			r.awaitEvent("insufficient data: Prometheus lacks cpu_util for server " + first[1])
 			w.equal("with one server's data missing", r.api.settled(), counts{"CREATE_COMPLETE": 1})

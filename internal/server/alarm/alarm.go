@@ -99,12 +99,12 @@ func (e *Evaluator) evaluate(ctx context.Context, stack *state.Stack, o state.Ob
 		return failure // nothing is called on a mixed picture
 	}
 	e.Evaluated(v.state)
-	changed := v.state != before.Text
+	changed := v.gist() != before.Text
 	if changed {
 		ctx := context.WithoutCancel(ctx) // a Prometheus that has used the time up is worth an event too
 		err := e.Store.Amend(ctx, stack, func(in *state.Inbox) error {
 			event := state.Event{Address: o.Address, Type: o.Type, ID: o.ID, Action: state.Signal, Outcome: state.Complete, Message: v.state + ": " + v.reason}
-			return errors.Join(in.Remember(ctx, o.ID, state.Memo{Text: v.state, Since: time.Now(), Until: before.Until}), in.Note(ctx, event))
+			return errors.Join(in.Remember(ctx, o.ID, state.Memo{Text: v.gist(), Since: time.Now(), Until: before.Until}), in.Note(ctx, event))
 		})
 		if err != nil {
 			return errors.Join(failure, err)

@@ -19,6 +19,14 @@ const (
 // verdict is an alarm's state and the reason. With no state, its periods disagree and it stays as it was.
 type verdict struct{ state, reason string }
 
+// gist is what has to change for there to be an event. Why data is missing is news; each new figure is not.
+func (v verdict) gist() string {
+	if v.state == unknown {
+		return v.state + ": " + v.reason
+	}
+	return v.state
+}
+
 // windowOf asks as often as a usual scrape, within the 11,000 points that Prometheus gives.
 func windowOf(a builtin.Alarm, now time.Time) window {
 	length := a.Period * time.Duration(a.Periods)
