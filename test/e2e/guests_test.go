@@ -65,7 +65,7 @@ func TestCurlAsPrintedEndsAWaitWithNoServer(t *testing.T) {
 				w.fails(c.words, append([]string{"up", "web", "--yes"}, args...)...)
 				return
 			}
-			curl := exec.CommandContext(t.Context(), "sh", "-c", w.output("web", "curl")+c.more)
+			curl := exec.CommandContext(t.Context(), "sh", "-c", w.output("curl")+c.more)
 			curl.Env = []string{"PATH=" + os.Getenv("PATH")} // no proxy
 			up := w.waiting("1 of 1 reports to its handle, until 20", args...)
 			said, err := curl.Output()
@@ -73,7 +73,7 @@ func TestCurlAsPrintedEndsAWaitWithNoServer(t *testing.T) {
 			w.contains("curl's output", string(said), "200 OK")
 			ended := w.wait(up)
 			if w.equal("the exit code, after "+ended.stderr, ended.code, c.code); c.code == 0 {
-				w.equal("the data", w.output("web", "data"), c.words)
+				w.equal("the data", w.output("data"), c.words)
 			} else {
 				w.contains("the failure", ended.stderr, c.words)
 			}
@@ -83,13 +83,10 @@ func TestCurlAsPrintedEndsAWaitWithNoServer(t *testing.T) {
 
 func TestSignalByHandEndsAWait(t *testing.T) {
 	w := newWorld(t)
-	up := w.waiting("1 of 1 reports", "--public-url", "http://"+w.freeAddress(), "-t", w.template(`resources:
-  handle: {type: OS::Heat::WaitConditionHandle}
-  wait: {type: OS::Heat::WaitCondition, properties: {handle: {get_resource: handle}, timeout: 600}}
-outputs: {data: {value: {get_attr: [wait, data]}}}`))
+	up := w.waiting("1 of 1 reports", "--public-url", "http://"+w.freeAddress(), "-t", example("wait/stack.yaml"))
 	w.succeeds("signal", "web", "handle", "--data", `{"data": "by hand"}`)
 	w.equal("the exit code", w.wait(up).code, 0)
-	w.equal("the data", w.output("web", "data"), `{"1": "by hand"}`)
+	w.equal("the data", w.output("reports"), `{"1": "by hand"}`)
 }
 
 // polledURL finds in a server's user data where its agent is to look.
@@ -135,6 +132,6 @@ outputs: {result: {value: {get_attr: [deployment, result]}}, stdout: {value: {ge
 
 	(&witness{t: t}).call("", inputs["deploy_signal_verb"], inputs["deploy_signal_id"], `{"result": "hello world", "deploy_stdout": "done", "deploy_status_code": 0}`, nil)
 	w.equal("the exit code", w.wait(up).code, 0)
-	w.equal("the outputs", []string{w.output("web", "result"), w.output("web", "stdout")}, []string{"hello world", "done"})
+	w.equal("the outputs", []string{w.output("result"), w.output("stdout")}, []string{"hello world", "done"})
 	w.down("web")
 }

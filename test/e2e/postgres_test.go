@@ -25,7 +25,7 @@ func TestSignalsAcrossReplicasAddOneServer(t *testing.T) {
 	// A group's own cooldown starts when it is made. The policy's minute is what must hold here.
 	dir := w.edited(example("lb-ports/one-port"), "max_size: 3\n      cooldown: 60", "max_size: 10")
 	w.succeeds(append([]string{"up", "web", "--yes", "--public-url", "http://" + replicas[0].address}, withEnvironment(dir)...)...)
-	url := w.output("web", "grow_url")
+	url := w.output("grow_url")
 
 	var senders sync.WaitGroup
 	var accepted atomic.Int64

@@ -131,9 +131,10 @@ func (w *world) template(text string) string {
 	return path
 }
 
-func (w *world) output(stack, key string) string {
+// output returns one of the stack "web".
+func (w *world) output(key string) string {
 	w.Helper()
-	return strings.TrimSpace(w.succeeds("output", stack, key).stdout)
+	return strings.TrimSpace(w.succeeds("output", "web", key).stdout)
 }
 
 func (w *world) contains(what, text string, words ...string) {
