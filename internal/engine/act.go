@@ -28,16 +28,11 @@ func (e *Engine) Act(ctx context.Context, request Request, action state.Action) 
 }
 
 // Fail ends an operation that cannot be run, and leaves the stack failed for that reason.
-// A stack that has no definition yet gets the operation's.
 func (e *Engine) Fail(ctx context.Context, request Request, cause error) error {
 	op := *request.Operation
 	op.Rollback, request.Operation = false, &op
-	return e.withStack(ctx, request, func(ctx context.Context, r *run) (err error) {
-		if r.stack.Action = op.Action; r.stack.Revision == 0 {
-			if r.revision, err = e.Store.DefinitionOf(ctx, &op); err != nil {
-				return err
-			}
-		}
+	return e.withStack(ctx, request, func(ctx context.Context, r *run) error {
+		r.stack.Action = op.Action
 		if err := r.begin(ctx); err != nil {
 			return err
 		}

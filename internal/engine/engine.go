@@ -170,7 +170,8 @@ func (e *Engine) withLock(ctx context.Context, request Request, work func(contex
 	return work(ctx, request)
 }
 
-// withStack is withLock for a stack that must be stored.
+// withStack is withLock for a stack that must be stored. One that has no definition
+// yet gets the operation's, so that it can be shown and updated however the run ends.
 func (e *Engine) withStack(ctx context.Context, request Request, work func(context.Context, *run) error) error {
 	return e.withLock(ctx, request, func(ctx context.Context, request Request) error {
 		r, err := e.load(ctx, request)
@@ -178,6 +179,11 @@ func (e *Engine) withStack(ctx context.Context, request Request, work func(conte
 			return err
 		} else if !r.stored {
 			return ErrNoSuchStack
+		}
+		if r.stack.Revision == 0 && request.Operation != nil {
+			if r.revision, err = e.Store.DefinitionOf(ctx, request.Operation); err != nil {
+				return err
+			}
 		}
 		return work(ctx, r)
 	})

@@ -194,6 +194,21 @@ func TestARunCanBeCancelledOrSuperseded(t *testing.T) {
 	s.delete()
 }
 
+func TestACreateThatIsCancelledBeforeItBeginsCanBeAskedForAgain(t *testing.T) {
+	w := newWorld(t)
+	for action, status := range map[string]string{"cancel_update": "ROLLBACK_COMPLETE", "cancel_without_rollback": "CREATE_FAILED"} {
+		held, err := w.config.Store.Lock(t.Context(), w.config.Gate.Scope, action)
+		w.must(err)
+		s := w.begin(testResource("value: good"), object{"stack_name": action})
+		s.act(action)
+		held.Release()
+		w.contains("the reason", s.ends(status), "cancelled")
+		s.update("PATCH", object{})
+		s.ends("UPDATE_COMPLETE")
+		w.equal("the value", s.resource("r").Get("attributes").Get("output").Str(), "good")
+	}
+}
+
 func TestAnOperationOutlivesItsServer(t *testing.T) {
 	w := newWorld(t)
 	s := w.begin("resources:\n  server: "+aServer+"\n  last: {type: OS::Heat::None, depends_on: server}",
