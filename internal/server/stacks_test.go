@@ -44,7 +44,9 @@ func TestAStackAndItsNestedStacksReadAsInHeat(t *testing.T) {
 	w.equal("the environment", w.get(s.path+"/environment").Get("parameters").String(), `{"password": "******", "size": 2, "names": ["a", "b"]}`)
 	w.equal("the files", w.get(s.path+"/files").Keys(), []string{"file:///home/me/parts/member.yaml", "note.txt"})
 	w.equal("the template", w.get(s.path+"/template").Get("description").Str(), "A parent.")
-	w.equal("a redirect", w.expect(http.StatusFound, http.MethodGet, "/stacks/web/resources?a=b", nil).header.Get("Location"), w.origin+"/v1/"+w.project+s.path+"/resources?a=b")
+	for _, short := range []string{"", "/resources?a=b", "/events", "/template", "/environment", "/files", "/outputs"} {
+		w.equal("a redirect", w.expect(http.StatusFound, http.MethodGet, "/stacks/web"+short, nil).header.Get("Location"), w.origin+"/v1/"+w.project+s.path+short)
+	}
 
 	all := w.get(s.path + "/resources?nested_depth=MAX").Get("resources")
 	w.equal("resources", column(all, "resource_name", "parent_resource", "required_by"), []string{"first None ['group']", "group None []", "0 group []", "held 0 []", "1 group []", "held 1 []"})

@@ -96,9 +96,9 @@ func Routes() []Route {
 		{remove, "/software_deployments/{deployment}", true, (*call).deleteDeployment},
 		{get, "/software_deployments/metadata/{server}", false, (*call).listOffers},
 	}
-	for path, methods := range map[string][]string{"": {get, put, patch, remove}, "/resources": {get}, "/events": {get}, "/template": {get}, "/actions": {post}} {
-		for _, method := range methods {
-			routes = append(routes, Route{method, "/stacks/{name}" + path, method != get, func(c *call) error { return c.redirect(path) }})
+	for _, route := range routes { // clients leave the id out of any route that is one step below a stack
+		if path, ofStack := strings.CutPrefix(route.Path, stackPath); ofStack && strings.Count(path, "/") < 2 {
+			routes = append(routes, Route{route.Method, "/stacks/{name}" + path, route.Writes, func(c *call) error { return c.redirect(path) }})
 		}
 	}
 	return routes
