@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -22,7 +23,7 @@ resources:
   cfn: {type: OS::Heat::UpdateWaitConditionHandle}
   group: {type: OS::Heat::AutoScalingGroup, properties: {min_size: 1, max_size: 9, resource: {type: OS::Heat::None}}}
   grow: {type: OS::Heat::ScalingPolicy, properties: {auto_scaling_group_id: {get_resource: group}, adjustment_type: change_in_capacity, scaling_adjustment: 1}}
-  server: {type: OS::Nova::Server, properties: {image: cirros, flavor: t1, networks: [{network: demo-net}], user_data_format: SOFTWARE_CONFIG}}
+  server: {type: OS::Nova::Server, properties: {image: cirros, flavor: t1, networks: [{network: demo-net}], user_data_format: SOFTWARE_CONFIG, admin_pass: hunter2}}
   config: {type: OS::Heat::SoftwareConfig, properties: {config: {get_param: password}}}
   deployment: {type: OS::Heat::SoftwareDeployment, properties: {server: {get_resource: server}, config: {get_resource: config}, signal_transport: NO_SIGNAL}}
 outputs:
@@ -71,7 +72,8 @@ func TestEveryRouteKeepsOutThoseWhoMayNot(t *testing.T) {
 		}
 
 		read := w.send("reader", route.Method, path, object{"template": header})
-		reads := route.Method == http.MethodGet && !strings.HasSuffix(path, "/files") && !strings.HasSuffix(path, "/environment") || path == "/validate"
+		ofFiles := strings.HasPrefix(path, "/stacks/") && slices.Contains([]string{"template", "files", "environment"}, filepath.Base(path))
+		reads := route.Method == http.MethodGet && !ofFiles || path == "/validate"
 		switch {
 		case route.Path == unserved.Path:
 			w.contains("an unserved route", fmt.Sprint(read.status, read.text), "501", "anneal does not serve GET")

@@ -63,7 +63,7 @@ func Routes() []Route {
 		{put, stackPath + "/preview", true, (*call).previewUpdate},
 		{patch, stackPath + "/preview", true, (*call).previewUpdate},
 		{post, stackPath + "/actions", true, (*call).act},
-		{get, stackPath + "/template", false, (*call).showTemplate},
+		{get, stackPath + "/template", true, (*call).showTemplate},
 		{get, stackPath + "/environment", true, (*call).showEnvironment},
 		{get, stackPath + "/files", true, (*call).showFiles},
 		{get, stackPath + "/outputs", false, (*call).listOutputs},

@@ -16,19 +16,6 @@ func parsed(definition *template.Definition, typed string) *source.Node {
 	return root
 }
 
-// withoutHiddenDefaults masks what a template itself holds of its hidden parameters.
-func withoutHiddenDefaults(written value.Value) value.Value {
-	if written.Get("parameters").Len() == 0 {
-		return written
-	}
-	return written.With("parameters", written.Get("parameters").Transform(func(p value.Value) value.Value {
-		if p.Get("hidden").IsZero() || !p.Has("default") {
-			return p
-		}
-		return p.With("default", value.String(hidden))
-	}))
-}
-
 func (c *call) showTemplate() error {
 	held, err := c.stackContents()
 	switch {
@@ -36,10 +23,8 @@ func (c *call) showTemplate() error {
 		return err
 	case held.template == nil:
 		return notFound("this is a group, which has no template of its own, or a stack on its way out")
-	case c.caller.Writer:
-		return c.ok(held.template.Value())
 	default:
-		return c.ok(withoutHiddenDefaults(held.template.Value()))
+		return c.ok(held.template.Value())
 	}
 }
 
