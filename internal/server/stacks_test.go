@@ -142,6 +142,8 @@ func TestListsAreFilteredSortedAndPaged(t *testing.T) {
 	marker := w.get(s.path + "/events?limit=2").Get("events").Index(1).Get("id").Str()
 	w.equal("after a marker", s.events("?marker="+marker), all[2:])
 	w.equal("before it", s.events("?sort_dir=desc&marker="+marker), all[:1])
+	w.expect(http.StatusBadRequest, http.MethodGet, s.path+"/resources?resource_status=FAILED", nil, "cannot be filtered by", "status")
+	w.expect(http.StatusNotFound, http.MethodGet, s.path+"/resources/other/events", nil, "has no resource other")
 	w.equal("the last", s.events("?sort_dir=desc&limit=1"), []string{"web CREATE_COMPLETE the create is complete"})
 }
 

@@ -103,6 +103,9 @@ func (c *call) listEvents() error {
 	}
 	c.query.Del("marker")
 	all, err := c.happenings(s, map[bool]int64{false: marker}[backwards], depth)
+	if err == nil && len(all) == 0 && c.r.PathValue("resource") != "" && marker == 0 { // one that is deleted still has its events
+		_, err = c.resource()
+	}
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"anneal/internal/engine"
 	"anneal/internal/provider/builtin"
@@ -85,6 +86,11 @@ func (c *call) listResources() error {
 	if err != nil {
 		return err
 	}
+	for key := range c.query {
+		if !slices.Contains(resourceFilters, key) && !slices.Contains([]string{"nested_depth", "with_detail", "with_attr"}, key) {
+			return badRequest("resources cannot be filtered by %q, only by %s", key, strings.Join(resourceFilters, ", "))
+		}
+	}
 	r, err := c.roster(s.top)
 	var top *engine.Outline
 	if err == nil && c.flag("with_detail", false) {
@@ -107,6 +113,8 @@ func (c *call) listResources() error {
 	}
 	return c.ok(object{"resources": bodies})
 }
+
+var resourceFilters = []string{"action", "name", "physical_resource_id", "status", "type"}
 
 func (c *call) allowsResource(at *state.Standing) bool {
 	return c.allows("type", at.Type) && c.allows("name", at.Address.Name()) && c.allows("physical_resource_id", physicalID(at)) &&
