@@ -161,6 +161,13 @@ func TestAWaitConditionFailsClearlyAndCanBeMended(t *testing.T) {
 	s.ends("UPDATE_COMPLETE")
 }
 
+func TestAWaitConditionRefusesAnotherStacksHandle(t *testing.T) {
+	w := newWorld(t)
+	other := w.create("resources: {handle: {type: OS::Heat::WaitConditionHandle}}\noutputs: {id: {value: {get_resource: handle}}}", object{"stack_name": "other"})
+	s := w.begin(strings.Replace(waiting("timeout: 5"), "{get_resource: handle}", other.output("id").Str(), 1))
+	w.contains("the reason", s.ends("CREATE_FAILED"), "no wait condition handle of this stack")
+}
+
 const deploying = `
 parameters: {greeting: {type: string, default: hello}, password: {type: string, hidden: true, default: ""}}
 resources:

@@ -18,7 +18,7 @@ func Register(catalog *resource.Catalog, store *state.Store, scope state.Scope) 
 	for _, kind := range configs {
 		catalog.Add(kind)
 	}
-	catalog.Add(waitHandle{}, urlHandle{}, waitCondition{store: store, scope: scope}, delay{}, testResource{})
+	catalog.Add(waitHandle{}, urlHandle{}, waitCondition{store: store}, delay{}, testResource{})
 	catalog.Add(chain{}, instanceGroup{}, &launchConfiguration, stack{})
 	for _, kind := range []*resource.Schema{softwareDeploymentSchema, structuredDeploymentSchema} {
 		catalog.Add(deployment{Software: Software{store, scope}, schema: kind}, groupOf(kind))

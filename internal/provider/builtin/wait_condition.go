@@ -66,7 +66,6 @@ func report(ctx context.Context, in *state.Inbox, handle *state.Object, body val
 type waitCondition struct {
 	cloudless
 	store *state.Store
-	scope state.Scope
 }
 
 var waitConditionSchema = resource.Schema{
@@ -106,11 +105,16 @@ func judge(obj resource.Object, reports value.Value, deadline time.Time) (attrib
 }
 
 func (w waitCondition) await(ctx context.Context, obj resource.Object, since time.Time) (attributes value.Value, err error) {
-	switch handle, err := w.store.ObjectIn(ctx, w.scope, handleID(obj)); {
+	var handle *state.Object
+	stack, err := w.store.WithID(ctx, obj.Stack.ID)
+	if stack != nil {
+		handle, err = w.store.ObjectOf(ctx, stack, handleID(obj))
+	}
+	switch {
 	case err != nil:
 		return value.Null, err
 	case handle == nil || !isHandle(handle.Type):
-		return value.Null, errors.New("its handle is no wait condition handle; write handle: {get_resource: NAME}")
+		return value.Null, errors.New("its handle is no wait condition handle of this stack; write handle: {get_resource: NAME}")
 	}
 	deadline := since.Add(seconds(obj.Inputs.Get("timeout")))
 	err = poll(ctx, func() (string, error) {
