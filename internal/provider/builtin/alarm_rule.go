@@ -79,6 +79,9 @@ func ReadAlarm(inputs value.Value) (a Alarm, err error) {
 		if (c.key == "" && field != "resource_id" && !item.Get("field").IsUnknown()) || op != "eq" && op != "ne" {
 			refuse("a query can only ask, with eq or ne, for resource_id or metadata.user_metadata.KEY")
 		}
+		if kind := item.Get("type").Str(); kind != "" && kind != "string" {
+			refuse("a query compares text, so its type cannot be %s; remove the type", kind)
+		}
 		a.conditions = append(a.conditions, c)
 	}
 	targets := func(property string) (found []Target) {

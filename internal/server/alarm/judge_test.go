@@ -3,6 +3,7 @@ package alarm
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,5 +82,12 @@ func TestWhichServersAnAlarmWatches(t *testing.T) {
 		if a, err := builtin.ReadAlarm(inputs.With("meter_name", value.String("cpu_util"))); err != nil || a.Selects("id", metadata) != want {
 			t.Errorf("%s: %v", properties, err)
 		}
+	}
+}
+
+func TestAQueryThatIsNotOfTextIsRefused(t *testing.T) {
+	inputs, _ := value.ParseJSON([]byte(`{"meter_name": "cpu_util", "query": [{"field": "metadata.user_metadata.tier", "value": "01", "type": "integer"}]}`))
+	if _, err := builtin.ReadAlarm(inputs); err == nil || !strings.Contains(err.Error(), "its type cannot be integer") {
+		t.Errorf("it gives %v", err)
 	}
 }
