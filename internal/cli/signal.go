@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,6 +63,11 @@ func (a *app) signal(ctx context.Context, store *state.Store, signal builtin.Sig
 	if err != nil {
 		return err
 	}
+	if !receipt.Accepted && e != nil {
+		if err := a.finishScalings(ctx, e, signal.Stack); err != nil {
+			return err
+		}
+	}
 	if !receipt.Accepted && !a.json {
 		return fmt.Errorf("the signal to %s is refused: %s", at.Address, receipt.Reason)
 	}
@@ -104,6 +110,16 @@ func (a *app) engineOf(ctx context.Context, stack *state.Stack) (*engine.Engine,
 		return nil, fmt.Errorf("the stack is in %s, and these credentials are for %s", view.Scope(stack.Scope), view.Scope(c.scope))
 	}
 	return a.newEngine(ctx, c)
+}
+
+// finishScalings carries out any that were cut short. With no server they would shut out every later signal.
+func (a *app) finishScalings(ctx context.Context, e *engine.Engine, stack *state.Stack) error {
+	due, err := e.Store.Operations(ctx, stack)
+	if len(due) == 0 || slices.ContainsFunc(due, func(op *state.Operation) bool { return op.Adjustment == nil }) {
+		return err
+	}
+	view.Note(a.stderr, "An earlier scaling has yet to finish.")
+	return a.attend(ctx, e, stack)
 }
 
 // attend carries out what is in a stack's inbox, as a server would.
