@@ -228,7 +228,7 @@ func TestAnOperationOutlivesItsServer(t *testing.T) {
 	}
 	pass("pre-create")
 	s.ends("CREATE_COMPLETE")
-	w.contains("the events", strings.Join(s.events(""), "\n"), "last INIT_COMPLETE CREATE paused until Hook pre-create is cleared")
+	w.contains("the events", strings.Join(s.events(""), "\n"), "web CREATE_IN_PROGRESS Stack CREATE started", "last INIT_COMPLETE CREATE paused until Hook pre-create is cleared")
 	w.equal("servers", w.servers().Len(), 1)
 
 	w.expect(http.StatusNoContent, http.MethodDelete, s.path, nil)

@@ -59,6 +59,9 @@ func (c *call) happenings(s stack, after int64, depth int) (all []happening, err
 		switch below := s.below(e.Address); {
 		case e.Address == s.address && e.Action != state.Hook && e.Action != state.Signal:
 			h.name, h.ID, h.Type = s.name, s.id, "OS::Heat::Stack"
+			if action, _ := splitStatus(h.status); e.Outcome == state.InProgress {
+				h.Message = "Stack " + action + " started" // `hook poll` looks for these words
+			}
 		case below < 0 || below > depth:
 			continue
 		case below > 0:
