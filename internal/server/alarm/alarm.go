@@ -134,7 +134,7 @@ func (e *Evaluator) takeTurn(ctx context.Context, stack *state.Stack, o state.Ob
 func (e *Evaluator) verdict(ctx context.Context, a builtin.Alarm, unfit error, list func() ([]openstack.Running, error)) (verdict, error) {
 	switch {
 	case unfit != nil:
-		return verdict{unknown, unfit.Error()}, nil
+		return verdict{unknown, unfit.Error()}, nil //nolint:nilerr // it is the template's fault, so it goes in an event
 	case e.Prometheus.URL == nil:
 		return verdict{unknown, "the server was started without --prometheus"}, nil
 	}

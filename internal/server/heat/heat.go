@@ -207,11 +207,7 @@ func (c *call) origin() string {
 }
 
 func (c *call) url(path ...string) string {
-	address := c.origin() + "/v1/" + url.PathEscape(c.caller.Project)
-	for _, part := range path {
-		address += "/" + url.PathEscape(part)
-	}
-	return address
+	return c.origin() + "/v1/" + strings.Join(each(append([]string{c.caller.Project}, path...), url.PathEscape), "/")
 }
 
 func link(rel, href string) object { return object{"rel": rel, "href": href} }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -88,8 +89,8 @@ func (c *call) redirect(path string) error {
 // latestDefinition returns the text of the one last asked for, even if its run has yet to begin.
 func (c *call) latestDefinition(store *state.Store, top *state.Stack) ([]byte, error) {
 	due, err := store.Operations(c.ctx, top)
-	for i := len(due) - 1; i >= 0; i-- {
-		if text, err := store.DefinitionOf(c.ctx, due[i]); err != nil || text != nil {
+	for _, op := range slices.Backward(due) {
+		if text, err := store.DefinitionOf(c.ctx, op); err != nil || text != nil {
 			return text, err
 		}
 	}
