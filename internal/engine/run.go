@@ -37,6 +37,7 @@ type run struct {
 	claimed    sync.Map // the keys of the claims that must outlive their holders
 	approval   approval
 	placement  placement
+	overtaken  []*state.Operation
 	toScale    *state.Object // the group that the request is to scale, until the plan reaches it
 
 	wantedDefinition *template.Definition
@@ -130,10 +131,11 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 	}
 	t.plan.Warnings = t.preflight(ctx)
 	survey.Wait()
-	if t.plan.Warnings = append(t.plan.Warnings, namesakes...); t.plan.Warnings.HasErrors() {
+	overtaken, err := r.overtake(ctx)
+	if t.plan.Warnings = slices.Concat(t.plan.Warnings, namesakes, overtaken); t.plan.Warnings.HasErrors() {
 		return nil, stopped(ctx, t.plan.Warnings)
 	}
-	return t, stopped(ctx, nil)
+	return t, stopped(ctx, err)
 }
 
 // revise notes the definition if it is new. Only after a plan has it read all its files.
@@ -181,6 +183,9 @@ func (r *run) execute(ctx context.Context) error {
 		r.stack.Description = r.template.Description
 	}
 	return r.conduct(ctx, func() error {
+		if err := r.dropOvertaken(ctx); err != nil {
+			return err
+		}
 		t.foresee()
 		return r.apply(ctx, t)
 	})
