@@ -161,6 +161,17 @@ func TestAWaitConditionFailsClearlyAndCanBeMended(t *testing.T) {
 	s.ends("UPDATE_COMPLETE")
 }
 
+func TestALateFailureLeavesACompleteWaitConditionAlone(t *testing.T) {
+	w := newWorld(t)
+	s := w.begin(waiting("timeout: 600"))
+	s.waitsFor("1 of 1")
+	s.report(http.StatusOK, nil)
+	s.ends("CREATE_COMPLETE")
+	s.report(http.StatusOK, object{"id": 1, "status": "FAILURE"})
+	s.update("PATCH", object{})
+	s.ends("UPDATE_COMPLETE")
+}
+
 func TestAWaitConditionRefusesAnotherStacksHandle(t *testing.T) {
 	w := newWorld(t)
 	other := w.create("resources: {handle: {type: OS::Heat::WaitConditionHandle}}\noutputs: {id: {value: {get_resource: handle}}}", object{"stack_name": "other"})

@@ -90,14 +90,15 @@ func handleID(obj resource.Object) string {
 func judge(obj resource.Object, reports value.Value, deadline time.Time) (attributes value.Value, missing int64, failure error) {
 	data := value.Map(reports.Transform(func(r value.Value) value.Value { return r.Get("data") }).Entries()...)
 	attributes = value.Null.With("data", value.String(value.PythonJSON(data, false)))
+	count := obj.Inputs.Get("count").Int()
+	missing = max(0, count-int64(reports.Len()))
 	for id, r := range reports.All() {
 		if r.Get("status").Str() == "FAILURE" {
-			return attributes, 0, fmt.Errorf("report %s says FAILURE: %s; once that is mended, send SUCCESS with the same id, or rename the handle",
+			return attributes, missing, fmt.Errorf("report %s says FAILURE: %s; once that is mended, send SUCCESS with the same id, or rename the handle",
 				id, cmp.Or(r.Get("reason").Str(), "no reason given"))
 		}
 	}
-	count := obj.Inputs.Get("count").Int()
-	if missing = max(0, count-int64(reports.Len())); missing > 0 && !time.Now().Before(deadline) {
+	if missing > 0 && !time.Now().Before(deadline) {
 		failure = fmt.Errorf("it timed out after %v, with %d of %d reports received; check that the guests can reach the public URL, and that anneal listens there",
 			seconds(obj.Inputs.Get("timeout")), reports.Len(), count)
 	}
@@ -165,9 +166,9 @@ func (w waitCondition) Read(ctx context.Context, objs []resource.Object) (map[st
 		if err != nil {
 			return nil, err
 		}
-		attributes, _, failure := judge(obj, reports, obj.CreatedAt.Add(seconds(obj.Inputs.Get("timeout"))))
+		attributes, missing, failure := judge(obj, reports, obj.CreatedAt.Add(seconds(obj.Inputs.Get("timeout"))))
 		seen := resource.Observation{Attributes: attributes}
-		if failure != nil {
+		if failure != nil && missing > 0 { // one that has completed stays so, whatever is reported later
 			seen.Broken = failure.Error()
 		}
 		all[obj.ID] = seen
