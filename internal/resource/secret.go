@@ -21,11 +21,11 @@ func (o Object) OpenedBy(secret string) bool {
 
 // URL returns a route of anneal's server, as the object's stack is told to reach it.
 func (o Object) URL(path ...string) string {
-	address := strings.TrimRight(o.Inputs.Get(PublicURL).Str(), "/") + "/v1"
+	parts := []string{strings.TrimRight(o.Inputs.Get(PublicURL).Str(), "/"), "v1"}
 	for _, part := range path {
-		address += "/" + url.PathEscape(part)
+		parts = append(parts, url.PathEscape(part))
 	}
-	return address
+	return strings.Join(parts, "/")
 }
 
 // SecretURL is URL with the object's secret.

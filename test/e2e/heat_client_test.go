@@ -39,6 +39,7 @@ func TestHeatsOwnClientRunsAStack(t *testing.T) {
 	resources := r.client("resource", "list", "--nested-depth", "2", "-f", "value", "-c", "physical_resource_id", "web")
 	w.contains("the resources", resources, first["server"]...)
 	w.contains("anneal show", w.succeeds("show", "web", "--json").stdout, append(id, append(first["server"], "UPDATE_COMPLETE")...)...)
+	w.contains("the environment", r.client("environment", "show", "web"), "OS::Nova::Server::Webserver")
 	w.expectSettled("web")
 
 	r.client("delete", "--yes", "--wait", "web")

@@ -100,13 +100,10 @@ func (e *Evaluator) evaluate(ctx context.Context, stack *state.Stack, o state.Ob
 	}
 	e.Evaluated(v.state)
 	changed := v.gist() != before.Text
+	lasting := context.WithoutCancel(ctx) // a Prometheus that has used the time up is worth an event too
 	if changed {
-		ctx := context.WithoutCancel(ctx) // a Prometheus that has used the time up is worth an event too
-		err := e.Store.Amend(ctx, stack, func(in *state.Inbox) error {
-			event := state.Event{Address: o.Address, Type: o.Type, ID: o.ID, Action: state.Signal, Outcome: state.Complete, Message: v.state + ": " + v.reason}
-			return errors.Join(in.Remember(ctx, o.ID, state.Memo{Text: v.gist(), Since: time.Now(), Until: before.Until}), in.Note(ctx, event))
-		})
-		if err != nil {
+		event := state.Event{Address: o.Address, Type: o.Type, ID: o.ID, Action: state.Signal, Outcome: state.Complete, Message: v.state + ": " + v.reason}
+		if err := e.Store.Amend(lasting, stack, func(in *state.Inbox) error { return in.Note(lasting, event) }); err != nil {
 			return errors.Join(failure, err)
 		}
 	}
@@ -115,7 +112,13 @@ func (e *Evaluator) evaluate(ctx context.Context, stack *state.Stack, o state.Ob
 			failure = errors.Join(failure, e.call(ctx, target, !changed))
 		}
 	}
-	return failure
+	if !changed || ctx.Err() != nil && v.state != unknown {
+		return failure
+	}
+	// This comes last, so that after a crash or a stop the actions are called again and not lost.
+	return errors.Join(failure, e.Store.Amend(lasting, stack, func(in *state.Inbox) error {
+		return in.Remember(lasting, o.ID, state.Memo{Text: v.gist(), Since: time.Now(), Until: before.Until})
+	}))
 }
 
 // takeTurn reports whether an alarm is due, and if so makes it due next after the interval.

@@ -30,6 +30,24 @@ type API struct {
 	Wake      func(context.Context, *state.Stack) // says that a stack has a new operation
 
 	Signalled func(builtin.Signal, builtin.Receipt) // may be nil
+
+	plans chan struct{} // one item for each in the making
+}
+
+// mostPlans bounds memory: a few lines of template can expand to a hundred thousand resources.
+const mostPlans = 8
+
+// inTurn makes a handler that plans wait for room.
+func inTurn(handle func(*call) error) func(*call) error {
+	return func(c *call) error {
+		select {
+		case c.plans <- struct{}{}:
+			defer func() { <-c.plans }()
+			return handle(c)
+		case <-c.ctx.Done():
+			return context.Cause(c.ctx)
+		}
+	}
 }
 
 // object is a JSON object in a reply. A value.Value within it is written with its secrets masked.
@@ -52,16 +70,16 @@ func Routes() []Route {
 	routes := []Route{
 		{get, "/stacks", false, (*call).listStacks},
 		{get, "/stacks/detail", false, (*call).listStacks},
-		{post, "/stacks", true, (*call).createStack},
-		{post, "/stacks/preview", true, (*call).previewStack},
-		{post, "/validate", false, (*call).validate},
+		{post, "/stacks", true, inTurn((*call).createStack)},
+		{post, "/stacks/preview", true, inTurn((*call).previewStack)},
+		{post, "/validate", false, inTurn((*call).validate)},
 
 		{get, stackPath, false, (*call).showStack},
-		{put, stackPath, true, (*call).updateStack},
-		{patch, stackPath, true, (*call).updateStack},
+		{put, stackPath, true, inTurn((*call).updateStack)},
+		{patch, stackPath, true, inTurn((*call).updateStack)},
 		{remove, stackPath, true, (*call).deleteStack},
-		{put, stackPath + "/preview", true, (*call).previewUpdate},
-		{patch, stackPath + "/preview", true, (*call).previewUpdate},
+		{put, stackPath + "/preview", true, inTurn((*call).previewUpdate)},
+		{patch, stackPath + "/preview", true, inTurn((*call).previewUpdate)},
 		{post, stackPath + "/actions", true, (*call).act},
 		{get, stackPath + "/template", true, (*call).showTemplate},
 		{get, stackPath + "/environment", true, (*call).showEnvironment},
@@ -111,6 +129,7 @@ func (api *API) Handler() http.Handler {
 		withToken.Handle("/", api.public(func(*call) error { return errWrongSecret }))
 		return api.withSecrets(withToken)
 	}
+	api.plans = make(chan struct{}, mostPlans)
 	for _, route := range Routes() {
 		withToken.Handle(route.Method+" /v1/{project}"+route.Path, api.guarded(route))
 	}
