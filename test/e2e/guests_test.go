@@ -20,6 +20,19 @@ import (
 	"anneal/test/proxy"
 )
 
+// template saves a Heat template, and returns its path.
+func (w *world) template(text string) string {
+	path := filepath.Join(w.TempDir(), "stack.yaml")
+	must(w.T, os.WriteFile(path, []byte(hotHeader+text), 0o600))
+	return path
+}
+
+// output returns one of the stack "web".
+func (w *world) output(key string) string {
+	w.Helper()
+	return strings.TrimSpace(w.succeeds("output", "web", key).stdout)
+}
+
 // freeAddress is on loopback. Another program could take it first, which is most unlikely.
 func (w *world) freeAddress() string {
 	listener, err := new(net.ListenConfig).Listen(w.Context(), "tcp", "127.0.0.1:0")

@@ -124,19 +124,6 @@ func (w *witness) settled() (statuses counts) {
 	return statuses
 }
 
-// template saves a Heat template, and returns its path.
-func (w *world) template(text string) string {
-	path := filepath.Join(w.TempDir(), "stack.yaml")
-	must(w.T, os.WriteFile(path, []byte(hotHeader+text), 0o600))
-	return path
-}
-
-// output returns one of the stack "web".
-func (w *world) output(key string) string {
-	w.Helper()
-	return strings.TrimSpace(w.succeeds("output", "web", key).stdout)
-}
-
 func (w *world) contains(what, text string, words ...string) {
 	w.Helper()
 	for _, word := range words {

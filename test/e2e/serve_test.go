@@ -37,6 +37,7 @@ func TestARunThatSIGTERMStopsIsFinishedByTheNextServer(t *testing.T) {
 	w.expectSettled("web")
 	second.api.call("heat", http.MethodDelete, path, "", nil)
 	w.equal("statuses", second.api.settled(), counts{})
+	w.equal("the deleted stack", second.api.status(http.MethodGet, second.api.endpoints["heat"]+path), http.StatusNotFound)
 	w.equal("the project afterwards", w.cloud.inventory(), w.found)
 	second.stop()
 }
