@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -78,22 +77,8 @@ func (r *replica) stop() {
 	r.equal("the log says that it stopped", strings.Contains(r.log(), `"msg":"stopped"`), true)
 }
 
-// fetch sends a request that may be refused.
-func (w *witness) fetch(method, url string) (status int, body string) {
-	request, err := http.NewRequestWithContext(w.t.Context(), method, url, nil)
-	must(w.t, err)
-	request.Header.Set("X-Auth-Token", w.token)
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	must(w.t, err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	must(w.t, err)
-	return response.StatusCode, string(text)
-}
-
 func (w *witness) status(method, url string) int {
-	status, _ := w.fetch(method, url)
+	status, _, _ := w.send(method, url, "")
 	return status
 }
 

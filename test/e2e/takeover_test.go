@@ -118,8 +118,8 @@ func TestFiftyStacksOutliveAReplicaAndTheDatabase(t *testing.T) {
 }
 
 func (r *replica) runs() (count int) {
-	_, metrics := r.api.fetch(http.MethodGet, "http://"+r.address+"/metrics")
-	_, after, _ := strings.Cut(metrics, "\nanneal_runs_in_progress ")
+	_, _, metrics := r.api.send(http.MethodGet, "http://"+r.address+"/metrics", "")
+	_, after, _ := strings.Cut(string(metrics), "\nanneal_runs_in_progress ")
 	_, err := fmt.Sscan(after, &count)
 	must(r.T, err)
 	return count

@@ -23,14 +23,7 @@ func (w *witness) newUser(role string) *witness {
 	return &user
 }
 
-func (w *witness) revoke() {
-	request, err := http.NewRequestWithContext(w.t.Context(), http.MethodDelete, labAuthURL+"/auth/tokens", nil)
-	must(w.t, err)
-	request.Header = http.Header{"X-Auth-Token": {w.token}, "X-Subject-Token": {w.token}}
-	response, err := http.DefaultClient.Do(request)
-	must(w.t, err)
-	must(w.t, response.Body.Close())
-}
+func (w *witness) revoke() { w.call("identity", http.MethodDelete, "/auth/tokens", "", nil) }
 
 const growing = `
 resources:

@@ -61,15 +61,19 @@ func newWitness(t *testing.T, a account) *witness {
 	return w
 }
 
-func (w *witness) call(service, method, path, body string, reply any) http.Header {
+// send makes a request that may be refused.
+func (w *witness) send(method, url, body string) (status int, header http.Header, text []byte) {
 	w.t.Helper()
-	request, err := http.NewRequest(method, w.endpoints[service]+path, strings.NewReader(body)) //nolint:noctx // clean-ups call it after the test's context ends
+	request, err := http.NewRequest(method, url, strings.NewReader(body)) //nolint:noctx // clean-ups call it after the test's context ends
 	must(w.t, err)
 	request.Header.Set("Content-Type", "application/json")
-	if strings.HasSuffix(path, "/file") {
+	if strings.HasSuffix(url, "/file") {
 		request.Header.Set("Content-Type", "application/octet-stream")
 	}
 	request.Header.Set("X-Auth-Token", w.token)
+	if method == http.MethodDelete && strings.HasSuffix(url, "/auth/tokens") {
+		request.Header.Set("X-Subject-Token", w.token)
+	}
 	if w.microversion != "" {
 		request.Header.Set("X-OpenStack-Nova-API-Version", w.microversion)
 	}
@@ -77,15 +81,21 @@ func (w *witness) call(service, method, path, body string, reply any) http.Heade
 	response, err := http.DefaultClient.Do(request)
 	must(w.t, err)
 	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
+	text, err = io.ReadAll(response.Body)
 	must(w.t, err)
-	if response.StatusCode >= http.StatusMultipleChoices {
-		w.t.Fatalf("%s %s: %s: %s", method, path, response.Status, text)
+	return response.StatusCode, response.Header, text
+}
+
+func (w *witness) call(service, method, path, body string, reply any) http.Header {
+	w.t.Helper()
+	status, header, text := w.send(method, w.endpoints[service]+path, body)
+	if status >= http.StatusMultipleChoices {
+		w.t.Fatalf("%s %s: %d: %s", method, path, status, text)
 	}
 	if reply != nil {
 		must(w.t, json.Unmarshal(text, reply))
 	}
-	return response.Header
+	return header
 }
 
 var kinds = map[string]struct{ service, path, key string }{
