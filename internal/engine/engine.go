@@ -49,6 +49,9 @@ type Request struct {
 	// Rollback returns the stack to its last good definition if the run fails.
 	Rollback bool
 
+	// Repair makes the plan put back what was changed outside anneal.
+	Repair bool
+
 	// IgnoreQuota makes a quota that the run would exceed a warning.
 	IgnoreQuota bool
 

@@ -118,7 +118,7 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 		}
 		t.plan.Redefined = r.revision != nil
 	}
-	if t.plan.Warnings = append(t.plan.Warnings, t.checkNeighbours()...).Sorted(); t.plan.Warnings.HasErrors() {
+	if t.plan.Warnings = slices.Concat(t.plan.Warnings, t.checkNeighbours(), r.warnOfHolder()).Sorted(); t.plan.Warnings.HasErrors() {
 		return nil, t.plan.Warnings
 	}
 	if unwinding {

@@ -29,6 +29,11 @@ type Object struct {
 
 	CreatedAt time.Time // when the intent to make it was stored
 
+	// Adopted is set if anneal did not make the object, which then need not bear the Marker.
+	// Parts are the ids of the helpers that it had at the time, such as a server's ports.
+	Adopted bool
+	Parts   []string
+
 	// Inputs are the properties: checked, coerced, with defaults filled in, old
 	// names translated and names resolved to ids. One that is unset and has no
 	// default is absent. With no key at hand, as in a delete, secrets are unknown.

@@ -149,6 +149,9 @@ func (j *Journal) Save(o *Object) {
 	if len(o.Hooks) > 0 {
 		entries = append(entries, value.Entry{Key: "hooks", Value: value.Of(o.Hooks)})
 	}
+	if o.Adopted {
+		entries = append(entries, value.Entry{Key: "adopted_with", Value: value.Of(o.Parts)})
+	}
 	body, err := j.store.seal.encode(value.Map(entries...))
 	j.enqueue(err, `INSERT INTO objects VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, '')
 		ON CONFLICT (stack, key) DO UPDATE SET address = $3, type = $4, form = $5, id = $6, name = $7, marker = $8, zone = $9,

@@ -82,13 +82,16 @@ type Stack struct {
 	served     bool   // it has an operation
 }
 
-// Settings are what a stack was given through the API, beside its definition.
+// Settings are what a stack was given beside its definition, mostly through the API.
 type Settings struct {
 	Tags     []string      `json:"tags,omitempty"`
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	Rollback bool          `json:"rollback,omitempty"`
 	Owner    string        `json:"owner,omitempty"` // the name of the user who made it
 	Trust    string        `json:"trust,omitempty"` // by which a server acts for the last user who changed it
+
+	// HeldBy names the orchestrator that the stack was adopted from, until that has let go of it.
+	HeldBy string `json:"held_by,omitempty"`
 }
 
 // Settled reports whether the stack stands as its definition says, as far as its last run knew.

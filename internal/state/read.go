@@ -123,6 +123,9 @@ func (s *Store) scanObject(rows *sql.Rows) (o Object, _ error) {
 	if body.Has("hooks") {
 		o.Hooks = body.Get("hooks").Strings()
 	}
+	if o.Adopted = body.Has("adopted_with"); o.Adopted {
+		o.Parts = body.Get("adopted_with").Strings()
+	}
 	return o, err
 }
 
