@@ -31,8 +31,10 @@ type Object struct {
 
 	// Adopted is set if anneal did not make the object, which then need not bear the Marker.
 	// Parts are the ids of the helpers that it had at the time, such as a server's ports.
-	Adopted bool
-	Parts   []string
+	// Inherited are its attributes, if it lived only in the orchestrator that made it.
+	Adopted   bool
+	Parts     []string
+	Inherited value.Value
 
 	// Inputs are the properties: checked, coerced, with defaults filled in, old
 	// names translated and names resolved to ids. One that is unset and has no

@@ -150,7 +150,7 @@ func (j *Journal) Save(o *Object) {
 		entries = append(entries, value.Entry{Key: "hooks", Value: value.Of(o.Hooks)})
 	}
 	if o.Adopted {
-		entries = append(entries, value.Entry{Key: "adopted_with", Value: value.Of(o.Parts)})
+		entries = append(entries, value.Entry{Key: "adopted_with", Value: value.Of(o.Parts)}, value.Entry{Key: "inherited", Value: o.Inherited})
 	}
 	body, err := j.store.seal.encode(value.Map(entries...))
 	j.enqueue(err, `INSERT INTO objects VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, '')
@@ -226,7 +226,7 @@ func (j *Journal) End(ctx context.Context, stack *Stack) error {
 
 // applied reports whether the stack's action is one that, when complete, has applied its revision.
 func (s *Stack) applied() bool {
-	return s.Action == Create || s.Action == Update || s.Action == Rollback && s.GoodRevision > 0
+	return s.Action == Create || s.Action == Adopt || s.Action == Update || s.Action == Rollback && s.GoodRevision > 0
 }
 
 // conclude removes the run's operation along with its outcome, unless a rollback is still owed.

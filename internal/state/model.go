@@ -19,7 +19,7 @@ type Scope struct {
 // Action is something done to a stack or a resource.
 type Action string
 
-// The actions. Replace is done to resources only, and Rollback to stacks only.
+// The actions. Replace is done to resources only, and Rollback and Adopt to stacks only.
 // The last three change nothing: a resource is planned, is signalled, or pauses at a hook.
 const (
 	Create   Action = "create"
@@ -27,6 +27,7 @@ const (
 	Replace  Action = "replace"
 	Delete   Action = "delete"
 	Rollback Action = "rollback"
+	Adopt    Action = "adopt"
 	Check    Action = "check"
 	Suspend  Action = "suspend"
 	Resume   Action = "resume"
@@ -91,7 +92,9 @@ type Settings struct {
 	Trust    string        `json:"trust,omitempty"` // by which a server acts for the last user who changed it
 
 	// HeldBy names the orchestrator that the stack was adopted from, until that has let go of it.
-	HeldBy string `json:"held_by,omitempty"`
+	// HeldAsOf is when that had last changed the stack by then, on its own clock.
+	HeldBy   string    `json:"held_by,omitempty"`
+	HeldAsOf time.Time `json:"held_as_of,omitzero"`
 }
 
 // Settled reports whether the stack stands as its definition says, as far as its last run knew.

@@ -124,7 +124,7 @@ func (s *Store) scanObject(rows *sql.Rows) (o Object, _ error) {
 		o.Hooks = body.Get("hooks").Strings()
 	}
 	if o.Adopted = body.Has("adopted_with"); o.Adopted {
-		o.Parts = body.Get("adopted_with").Strings()
+		o.Parts, o.Inherited = body.Get("adopted_with").Strings(), body.Get("inherited")
 	}
 	return o, err
 }

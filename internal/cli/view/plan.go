@@ -22,6 +22,7 @@ var actions = map[state.Action]struct {
 	state.Replace:  {"!", "replacing", "replaced", grave},
 	state.Delete:   {"-", "deleting", "deleted", bad},
 	state.Rollback: {"<", "rolling back", "rolled back", grave},
+	state.Adopt:    {"", "adopting", "adopted", good},
 	state.Check:    {"", "checking", "checked", good},
 	state.Suspend:  {"", "suspending", "suspended", caution},
 	state.Resume:   {"", "resuming", "resumed", good},

@@ -48,9 +48,12 @@ var (
 	Designate = &Service{Name: "Designate", Type: "dns", Version: "v2", Status: "status", FiltersByName: true, Probe: "zones",
 		OnlyFilters: []string{"name", "description"}, PageLimit: "max"}
 	Swift = &Service{Name: "Swift", Type: "object-store"}
+
+	// Heat is asked only for stacks to adopt.
+	Heat = &Service{Name: "Heat", Type: "orchestration", Version: "v1", Status: "stack_status", Probe: "stacks", ProjectInPath: true, ListsOwn: true}
 )
 
-// Services lists all that anneal uses, in the order in which they are reported.
+// Services lists all that anneal builds on, in the order in which they are reported.
 var Services = []*Service{Nova, Neutron, Glance, Octavia, Cinder, Designate, Swift, Aodh}
 
 // Setting returns what a map by service type holds for the service, under any of its types.
