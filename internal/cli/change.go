@@ -25,6 +25,7 @@ type operation struct {
 	timeout     time.Duration
 	yes         bool
 	ignoreQuota bool
+	repair      bool
 	rules       check.Options
 	listening   listenFlags
 
@@ -44,6 +45,7 @@ func (a *app) newOperation(cmd *cobra.Command) *operation {
 // registerPlanning adds the flags that plan and up share.
 func (op *operation) registerPlanning(cmd *cobra.Command) {
 	op.definition.register(cmd)
+	cmd.Flags().BoolVar(&op.repair, "repair", false, "also put back what was changed outside anneal")
 	op.registerLimits(cmd)
 }
 
@@ -68,7 +70,9 @@ func (op *operation) registerResponseBucket(cmd *cobra.Command) {
 
 // start checks the flags and connects.
 func (op *operation) start(ctx context.Context, name string) (*engine.Engine, engine.Request, error) {
-	request := engine.Request{Stack: name, Define: op.definition.define, Timeout: op.timeout, IgnoreQuota: op.ignoreQuota, Observe: op.observe}
+	request := engine.Request{
+		Stack: name, Define: op.definition.define, Timeout: op.timeout, IgnoreQuota: op.ignoreQuota, Repair: op.repair, Observe: op.observe,
+	}
 	request.Approve = func(plan *engine.Plan) error { return op.approve(ctx, plan) }
 	if op.timeout <= 0 {
 		return nil, request, errors.New("--timeout must be above zero")
@@ -166,6 +170,7 @@ whole definition. Without it the stored one is used, with any -p on top.
 Ctrl-C stops cleanly. After a stop, a failure or a crash, run up again.`,
 		Example: `  anneal up web -t stack.yaml -e env.yaml -p flavor=m1.small
   anneal up web -p count=5 --yes --rollback
+  anneal up web --repair
   anneal up nodes -t nodes.yaml --from net -p Subnet=@net.SubnetIds[0]`,
 	}
 	op := a.newOperation(cmd)
@@ -270,13 +275,16 @@ func (op *operation) finish(err error, command, name string) error {
 	if !ran {
 		return err
 	}
-	target := name + op.sameTarget()
-	advice := fmt.Sprintf("Run `anneal %s %s` to go on.", command, target)
+	target, again := name+op.sameTarget(), ""
+	if op.repair {
+		again = " --repair"
+	}
+	advice := fmt.Sprintf("Run `anneal %s %s%s` to go on.", command, target, again)
 	switch {
 	case failure.RolledBack:
 		advice = "The run was rolled back."
 	case command == "up" && !failure.Interrupted:
-		advice = fmt.Sprintf("What was built is kept. Fix the cause and run up again, or remove it all with `anneal down %s`.", target)
+		advice = fmt.Sprintf("What was built is kept. Fix the cause and run up%s again, or remove it all with `anneal down %s`.", again, target)
 	}
 	if !failure.Interrupted {
 		view.Error(op.stderr, failure)

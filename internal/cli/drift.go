@@ -1,5 +1,55 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
 
-func (a *app) driftCommands() []*cobra.Command { return nil }
+	"github.com/spf13/cobra"
+
+	"anneal/internal/cli/view"
+	"anneal/internal/engine"
+)
+
+func (a *app) driftCommands() []*cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "drift NAME",
+		Short: "Show what was changed or deleted outside anneal",
+		Long: `Compare each object of the stack with what its last run made of it, property by
+property. Nothing is written. It exits with 2 if anything differs, and
+up --repair puts that back.`,
+		Example: `  anneal drift web
+  anneal drift web --json`,
+	}
+	op := a.newOperation(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		report, err := op.drift(cmd.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		view.Diagnostics(a.stderr, report.Warnings)
+		repair := "anneal up " + report.Stack + a.sameTarget() + " --repair"
+		if err := a.report(report, func(w io.Writer) { view.Drift(w, report, repair) }); err != nil || len(report.Findings) == 0 {
+			return err
+		}
+		return exitCode(2)
+	}
+	return []*cobra.Command{cmd}
+}
+
+func (op *operation) drift(ctx context.Context, name string) (*engine.DriftReport, error) {
+	_, stack, err := op.findStack(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	e, request, err := op.start(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	report, err := e.Drift(ctx, request)
+	if errors.Is(err, engine.ErrNoSuchStack) && stack.Scope != e.Scope {
+		err = fmt.Errorf("%s is in %s, but the credentials are for %s", name, view.Scope(stack.Scope), view.Scope(e.Scope))
+	}
+	return report, err
+}

@@ -150,6 +150,7 @@ func (t *tree) settle(n *node, attributes value.Value) {
 	updated := n.record.Object
 	updated.Properties, updated.Inputs = n.step.properties, n.step.inputs
 	n.record.seen.Attributes, n.record.seen.Lacking = value.Taint(attributes, updated.Inputs, updated.Private), nil
+	n.record.drifts = nil
 	n.publish(updated.Object, n.record.seen.Attributes)
 	t.offerContent(n)
 	if updated.Reference = n.reference; n.typ.Schema().Remembers {

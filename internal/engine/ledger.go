@@ -21,11 +21,12 @@ type record struct {
 	typ resource.Type // nil for a nested stack
 
 	seen      resource.Observation
-	gone      bool // it is not in the cloud: deleted by someone else, or never made
-	retained  bool // if it leaves the stack, it stays in the cloud
-	copied    bool // if it is deleted, its data is copied first
-	succeeded bool // the plan has a new object stand in for it
-	ours      bool // this run made it
+	drifts    []resource.Drift // if it was audited, until it is repaired
+	gone      bool             // it is not in the cloud: deleted by someone else, or never made
+	retained  bool             // if it leaves the stack, it stays in the cloud
+	copied    bool             // if it is deleted, its data is copied first
+	succeeded bool             // the plan has a new object stand in for it
+	ours      bool             // this run made it
 
 	fate fate
 	busy *semaphore.Weighted

@@ -87,6 +87,7 @@ type Diff struct {
 	After     value.Value `json:"after"`
 	Replaces  bool        `json:"replaces,omitempty"`
 	LosesData bool        `json:"loses_data,omitempty"`
+	Drifted   bool        `json:"drifted,omitempty"` // Before is what a repair found in the cloud
 }
 
 // newDiff hides on each side what repeats a secret of the other, since a

@@ -38,7 +38,10 @@ func (r *run) refresh(ctx context.Context) error {
 	if err := r.observeAtRest(ctx, doomed, deadline); err != nil {
 		return err
 	}
-	return r.observeAtRest(ctx, records, deadline)
+	if err := r.observeAtRest(ctx, records, deadline); err != nil || !r.request.Repair || r.undoing {
+		return err // nobody sees a rollback's plan, so it takes on no repairs
+	}
+	return r.audit(ctx)
 }
 
 // observeAtRest observes until the cloud is deleting none of the objects, or the deadline passes.
@@ -109,8 +112,8 @@ func overtaken(records []*record) map[*record]bool {
 	return found
 }
 
-// observe reads the records' objects, with one call for each type.
-func (r *run) observe(ctx context.Context, records []*record) error {
+// forEachType asks each type, side by side, about those of the records that name an object in the cloud.
+func forEachType(ctx context.Context, records []*record, ask func(context.Context, resource.Driver, []*record) error) error {
 	byType := map[string][]*record{}
 	for _, rec := range records {
 		if driver, ok := rec.typ.(resource.Driver); ok && rec.ID != "" {
@@ -119,25 +122,33 @@ func (r *run) observe(ctx context.Context, records []*record) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, records := range byType {
-		driver := records[0].typ.(resource.Driver)
-		group.Go(func() error {
-			objects := make([]resource.Object, len(records))
-			for i, rec := range records {
-				objects[i] = rec.Object.Object
-			}
-			seen, err := driver.Read(ctx, objects)
-			if err != nil {
-				return fmt.Errorf("read the stack's %s objects: %w", driver.Schema().Name, err)
-			}
-			for _, rec := range records {
-				observation, found := seen[rec.ID]
-				rec.see(observation)
-				rec.gone = !found
-			}
-			return nil
-		})
+		group.Go(func() error { return ask(ctx, records[0].typ.(resource.Driver), records) })
 	}
 	return group.Wait()
+}
+
+func objectsOf(records []*record) []resource.Object {
+	objects := make([]resource.Object, len(records))
+	for i, rec := range records {
+		objects[i] = rec.Object.Object
+	}
+	return objects
+}
+
+// observe reads the records' objects, with one call for each type.
+func (r *run) observe(ctx context.Context, records []*record) error {
+	return forEachType(ctx, records, func(ctx context.Context, driver resource.Driver, records []*record) error {
+		seen, err := driver.Read(ctx, objectsOf(records))
+		if err != nil {
+			return fmt.Errorf("read the stack's %s objects: %w", driver.Schema().Name, err)
+		}
+		for _, rec := range records {
+			observation, found := seen[rec.ID]
+			rec.see(observation)
+			rec.gone = !found
+		}
+		return nil
+	})
 }
 
 // see notes an observation, in which the cloud may repeat the object's secrets.

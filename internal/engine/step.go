@@ -26,8 +26,9 @@ type step struct {
 	object state.Object // of either, as it was stored
 
 	properties, inputs value.Value
-	before             value.Value // the kept object's inputs
-	changed            []string    // the properties that the driver is to update
+	before             value.Value     // the kept object's inputs
+	changed            []string        // the properties that the driver is to update
+	repairs            map[string]Diff // by property, from what was found to what is wanted
 
 	external externalObject
 }
@@ -120,10 +121,11 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 	st := step{keep: c.record, object: c.Object, before: storedInputs(n.typ.Schema(), c.Object, pinned)}
 	st.inputs = s.inputs(properties, pinned)
 	st.object.Unsettled = union(c.Unsettled, c.record.seen.Lacking, n.lapsed(c.Object))
+	st.startFrom(c.record.drifts)
 	st.compare(n.typ.Schema(), properties)
 	switch {
 	case slices.ContainsFunc(st.diffs, func(d Diff) bool { return d.Replaces }):
-		return anew(state.Replace, "", st.diffs...)
+		return anew(state.Replace, st.reason, st.diffs...)
 	case c.Phase == state.Creating && len(st.diffs) > 0:
 		// What it was created with may be what stops it from finishing.
 		return anew(state.Replace, "it was never finished", st.diffs...)
@@ -133,7 +135,7 @@ func (s *scope) stepFrom(c candidate, properties value.Value, pinned pins) step 
 		st.reason = "an earlier run left it part-way"
 	case len(c.record.seen.Lacking) > 0:
 		st.reason = "a part of it was deleted outside anneal"
-	case len(st.object.Unsettled) > 0:
+	case len(st.object.Unsettled) > 0 && st.reason == "":
 		st.reason = "something that it names was made again"
 	}
 	st.comparePolicy(n.facade.OnDelete)
@@ -146,20 +148,23 @@ func (st *step) compare(schema *resource.Schema, properties value.Value) {
 	defaults := schema.WithDefaults(value.Map()).Entries()
 	shownBefore := value.Map(slices.Concat(defaults, st.object.Properties.Entries())...)
 	shownAfter := value.Map(slices.Concat(defaults, properties.Entries())...)
-	for _, key := range union(st.before.Keys(), st.inputs.Keys(), st.object.Unsettled) {
+	for _, key := range union(st.before.Keys(), st.inputs.Keys(), st.object.Unsettled, slices.Sorted(maps.Keys(st.repairs))) {
 		before, after := st.before.Get(key), st.inputs.Get(key)
-		if value.Equal(before, after) && !slices.Contains(st.object.Unsettled, key) {
+		repair, drifted := st.repairs[key]
+		if value.Equal(before, after) && !drifted && !slices.Contains(st.object.Unsettled, key) {
 			continue
 		}
 		effect := schema.EffectOf(key, st.before, st.inputs)
 		if effect == resource.Ignore {
 			continue
 		}
-		if !value.Equal(shownBefore.Get(key), shownAfter.Get(key)) { // else one name now has another id
+		if drifted {
+			before, after = repair.Before, repair.After
+		} else if !value.Equal(shownBefore.Get(key), shownAfter.Get(key)) { // else one name now has another id
 			before, after = shownBefore.Get(key), shownAfter.Get(key)
 		}
 		diff := newDiff(key, before, after)
-		diff.Replaces, diff.LosesData = effect == resource.Replace, effect == resource.Wipe
+		diff.Replaces, diff.LosesData, diff.Drifted = effect == resource.Replace, effect == resource.Wipe, drifted
 		st.action, st.diffs, st.changed = state.Update, append(st.diffs, diff), append(st.changed, key)
 	}
 }
@@ -222,6 +227,7 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 		s.Report(source.Warnf(n.decl.Pos, "up will refuse %q: %s", n.decl.Name, reason))
 		t.refusals = append(t.refusals, source.Errorf(n.decl.Pos, "%q (%s) cannot be built: %s", n.decl.Name, n.typeName, reason))
 	}
+	s.warnOfIrreparable()
 	if st.keep != nil && st.keep.seen.Broken != "" {
 		s.Report(source.Warnf(n.decl.Pos, "%s (%s) has failed in the cloud: %s", n.address, object.ID, st.keep.seen.Broken).
 			WithHint("anneal leaves it alone; repair it, or delete it to have it made again"))

@@ -22,4 +22,16 @@ type Auditor interface {
 type Drift struct {
 	Property string
 	Found    value.Value // all of it, as inputs would say what the cloud holds; null if it is unset
+
+	// Wanted is set where the inputs do not say it all, as with a generated name.
+	Wanted value.Value
+
+	// Irreparable, if set, is why a repair leaves the property as it was found.
+	Irreparable string
+}
+
+// PartialAuditor is an Auditor that cannot read every property back.
+type PartialAuditor interface {
+	// Unaudited names the properties that are sent to the cloud, and that Audit does not compare.
+	Unaudited() []string
 }
