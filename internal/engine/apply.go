@@ -122,7 +122,7 @@ func (t *tree) takeStep(ctx context.Context, n *node) (err error) {
 // update stores which properties are in motion before it moves them.
 func (t *tree) update(ctx context.Context, n *node, driver resource.Driver) (value.Value, error) {
 	rec := n.record
-	object, change := rec.Object.Object, resource.Change{Properties: n.step.changed, Before: n.step.before}
+	object, change := rec.Object.Object, resource.Change{Properties: n.step.changed, Before: n.step.before, Repairs: n.step.restored()}
 	object.Inputs, object.Metadata = n.step.inputs, n.metadata()
 	reserver, reserves := driver.(resource.Reserver)
 	if reserves {
@@ -132,7 +132,7 @@ func (t *tree) update(ctx context.Context, n *node, driver resource.Driver) (val
 		}
 		rec.Private = object.Private
 	}
-	rec.Fault, rec.Unsettled = "", union(rec.Unsettled, n.step.changed)
+	rec.Fault, rec.Unsettled = "", union(rec.Unsettled, n.step.journaled())
 	rec.DependsOn, rec.OnDelete = union(rec.DependsOn, n.dependencies()), n.sparing(rec.OnDelete)
 	t.journal.Save(&rec.Object)
 	if err := t.journal.Commit(ctx); err != nil {

@@ -11,14 +11,14 @@ import (
 	"anneal/internal/value"
 )
 
-// Audit compares the properties that are given. A thing cannot shrink.
+// Audit compares the properties that are given. A thing cannot shrink, and can get its slot back.
 func (d *driver) Audit(_ context.Context, objs, _ []resource.Object) (map[string][]resource.Drift, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	drifts := map[string][]resource.Drift{}
 	for _, obj := range objs {
 		for name, wanted := range obj.Inputs.All() {
-			drift := resource.Drift{Property: name, Found: d.things[obj.ID].fields.Get(name)}
+			drift := resource.Drift{Property: name, Found: d.things[obj.ID].fields.Get(name), InPlace: name == "slot"}
 			if name == "size" && drift.Found.Int() > wanted.Int() {
 				drift.Irreparable = "a thing cannot shrink"
 			}
@@ -139,12 +139,27 @@ func TestKilledRepairIsFinishedByTheNextRun(t *testing.T) {
 	}
 }
 
+func TestKilledRepairInPlaceNeverBecomesAReplacement(t *testing.T) {
+	inWorld(t, func(w *world) {
+		text := resources(aThing("a", "slot: one"))
+		w.up(text)
+		w.meddle("a", "slot", "two")
+		w.once("update", "a", crashBefore)
+		w.expectError(w.tryRepair(text))
+		w.up(text)
+		w.expectWrites()
+		w.must(w.tryRepair(text))
+		w.expectWrites("update a")
+		w.expectDrift()
+	})
+}
+
 func TestDriftHidesASecretAndWhatTookItsPlace(t *testing.T) {
 	inWorld(t, func(w *world) {
 		text := "parameters: {p: {type: string, hidden: true, default: hunter2}}\n" + resources(aThing("a", "colour: {get_param: p}"))
 		w.up(text)
 		w.meddle("a", "colour", "swordfish")
-		report := w.expectDrift(`a: colour is "******", and should be "******"`)
+		report := w.expectDrift(`a: colour is ******, and should be ******`)
 		w.must(w.tryRepair(text))
 		shown, err := json.Marshal([]any{report, w.plan})
 		w.must(err)

@@ -82,15 +82,22 @@ func equalTo(v value.Value) func(value.Value) bool {
 	return func(other value.Value) bool { return value.Equal(v, other) }
 }
 
+// repair is the putting back of one property.
+type repair struct {
+	found, wanted value.Value // as the plan shows them
+	rewritten     bool        // the template, or a run that stopped, has changed it too
+	inPlace       bool
+}
+
 // startFrom puts what was found in the place of the kept object's inputs.
 func (st *step) startFrom(drifts []resource.Drift) {
-	st.repairs = map[string]Diff{}
+	st.repairs = map[string]repair{}
 	for _, drift := range drifts {
 		if drift.Irreparable != "" {
 			continue
 		}
 		name, wanted := drift.Property, st.inputs.Get(drift.Property)
-		rewritten := !value.Equal(wanted, st.before.Get(name))
+		rewritten := !value.Equal(wanted, st.before.Get(name)) || slices.Contains(st.object.Unsettled, name)
 		if st.before = st.before.Without(name); !drift.Found.IsNull() {
 			st.before = st.before.With(name, drift.Found)
 		}
@@ -100,9 +107,22 @@ func (st *step) startFrom(drifts []resource.Drift) {
 		case value.Equal(wanted, drift.Found) && !wanted.IsZero():
 			continue // the template has come round to it
 		}
-		st.repairs[name] = Diff{Before: hiddenLike(drift.Found, wanted), After: wanted}
+		st.repairs[name] = repair{hiddenLike(drift.Found, wanted), wanted, rewritten, drift.InPlace && !rewritten}
 		st.reason = "it was changed outside anneal"
 	}
+}
+
+// restored returns the changed properties that only drift has changed.
+func (st *step) restored() []string {
+	return slices.DeleteFunc(slices.Clone(st.changed), func(name string) bool {
+		mend, drifted := st.repairs[name]
+		return !drifted || mend.rewritten
+	})
+}
+
+// journaled returns the changed properties that the next run must take up if this one stops.
+func (st *step) journaled() []string {
+	return slices.DeleteFunc(slices.Clone(st.changed), func(name string) bool { return st.repairs[name].inPlace })
 }
 
 // warnOfIrreparable names the drift that the node's step leaves as it is.

@@ -26,9 +26,9 @@ type step struct {
 	object state.Object // of either, as it was stored
 
 	properties, inputs value.Value
-	before             value.Value     // the kept object's inputs
-	changed            []string        // the properties that the driver is to update
-	repairs            map[string]Diff // by property, from what was found to what is wanted
+	before             value.Value       // the kept object's inputs
+	changed            []string          // the properties that the driver is to update
+	repairs            map[string]repair // by property
 
 	external externalObject
 }
@@ -150,16 +150,18 @@ func (st *step) compare(schema *resource.Schema, properties value.Value) {
 	shownAfter := value.Map(slices.Concat(defaults, properties.Entries())...)
 	for _, key := range union(st.before.Keys(), st.inputs.Keys(), st.object.Unsettled, slices.Sorted(maps.Keys(st.repairs))) {
 		before, after := st.before.Get(key), st.inputs.Get(key)
-		repair, drifted := st.repairs[key]
+		mend, drifted := st.repairs[key]
 		if value.Equal(before, after) && !drifted && !slices.Contains(st.object.Unsettled, key) {
 			continue
 		}
 		effect := schema.EffectOf(key, st.before, st.inputs)
 		if effect == resource.Ignore {
 			continue
+		} else if mend.inPlace {
+			effect = resource.Update
 		}
 		if drifted {
-			before, after = repair.Before, repair.After
+			before, after = mend.found, mend.wanted
 		} else if !value.Equal(shownBefore.Get(key), shownAfter.Get(key)) { // else one name now has another id
 			before, after = shownBefore.Get(key), shownAfter.Get(key)
 		}
@@ -228,7 +230,7 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 		t.refusals = append(t.refusals, source.Errorf(n.decl.Pos, "%q (%s) cannot be built: %s", n.decl.Name, n.typeName, reason))
 	}
 	s.warnOfIrreparable()
-	if st.keep != nil && st.keep.seen.Broken != "" {
+	if st.keep != nil && st.keep.seen.Broken != "" && len(st.repairs) == 0 {
 		s.Report(source.Warnf(n.decl.Pos, "%s (%s) has failed in the cloud: %s", n.address, object.ID, st.keep.seen.Broken).
 			WithHint("anneal leaves it alone; repair it, or delete it to have it made again"))
 	}

@@ -26,6 +26,10 @@ type Drift struct {
 	// Wanted is set where the inputs do not say it all, as with a generated name.
 	Wanted value.Value
 
+	// InPlace is set if an Update puts it back and loses nothing, whatever a change in the
+	// template would do. Such a repair is not journaled: if it stops, Audit finds the rest.
+	InPlace bool
+
 	// Irreparable, if set, is why a repair leaves the property as it was found.
 	Irreparable string
 }

@@ -72,6 +72,9 @@ type Change struct {
 	// Before holds the inputs of the last create or update that finished. The
 	// cloud may have moved on from them, in any of Properties.
 	Before value.Value
+
+	// Repairs are those of Properties that have drifted, and that the template has not changed.
+	Repairs []string
 }
 
 // ErrOutcomeUnknown marks a Create whose request may have been carried out, or
