@@ -62,7 +62,7 @@ func (s *Store) DefinitionOf(ctx context.Context, op *Operation) ([]byte, error)
 	if len(sealed) == 0 {
 		return nil, err
 	}
-	return s.seal.open(sealed)
+	return s.seal.openStored(sealed)
 }
 
 // Unattended returns the stacks that have an operation and whose lock is free.

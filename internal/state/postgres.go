@@ -13,7 +13,10 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-const mostConnections = 10
+const (
+	mostConnections     = 10
+	postgresFormatTable = "anneal_format"
+)
 
 func openPostgres(ctx context.Context, config Config) (*Store, error) {
 	if !strings.HasPrefix(config.Path, "postgres://") && !strings.HasPrefix(config.Path, "postgresql://") {
@@ -33,7 +36,10 @@ func openPostgres(ctx context.Context, config Config) (*Store, error) {
 	store.pool.SetMaxOpenConns(mostConnections)
 	store.pool.SetMaxIdleConns(mostConnections)
 	err = store.Exclusively(ctx, func() error {
-		if err := store.migrate(ctx, goose.DialectPostgres, "postgres", goose.WithTableName("anneal_format")); err != nil {
+		if err := store.vetDatabase(ctx, config.KeyFile); err != nil {
+			return err
+		}
+		if err := store.migrate(ctx, goose.DialectPostgres, "postgres", goose.WithTableName(postgresFormatTable)); err != nil {
 			return err
 		}
 		if config.KeyFile == "" {
@@ -50,6 +56,20 @@ func openPostgres(ctx context.Context, config Config) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("state %s on %s: %w", settings.Database, settings.Host, err), store.Close())
 	}
 	return store, nil
+}
+
+func (s *Store) vetDatabase(ctx context.Context, keyFile string) error {
+	var hasFormat, hasStacks bool
+	_, err := s.row(ctx, []any{&hasFormat, &hasStacks}, `SELECT count(*) FILTER (WHERE tablename = $1) > 0, count(*) FILTER (WHERE tablename = 'stacks') > 0
+		FROM pg_tables WHERE schemaname = current_schema()`, postgresFormatTable)
+	switch {
+	case err != nil || !hasFormat && !hasStacks:
+		return err
+	case !hasFormat:
+		return errors.New("it has a table stacks but no " + postgresFormatTable + ", so it is another program's, or damaged; choose another database, or restore a backup")
+	default:
+		return s.vet(ctx, postgresFormatTable, keyFile)
+	}
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprint(d.Milliseconds()) }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
+	"time"
 
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -104,11 +105,28 @@ func (s *Store) Definition(ctx context.Context, stack *Stack, revision int) ([]b
 	switch {
 	case err != nil:
 		return nil, err
+	case sealed == nil && (revision == stack.Revision || revision == stack.GoodRevision) && revision != 0:
+		return nil, damaged(fmt.Errorf("revision %d is missing", revision))
 	case sealed == nil:
 		return nil, fmt.Errorf("the stack has no revision %d", revision)
 	default:
-		return s.seal.open(sealed)
+		return s.seal.openStored(sealed)
 	}
+}
+
+// Revision is one stored definition of a stack.
+type Revision struct {
+	Number    int
+	CreatedAt time.Time
+	Automatic bool // a signal made it; of these, only the last two are kept
+}
+
+// Revisions returns the stack's, oldest first. It needs no key.
+func (s *Store) Revisions(ctx context.Context, stack *Stack) ([]Revision, error) {
+	return query(ctx, s, func(rows *sql.Rows) (r Revision, _ error) {
+		err := rows.Scan(&r.Number, micros{&r.CreatedAt}, &r.Automatic)
+		return r, err
+	}, `SELECT number, created_at, automatic FROM revisions WHERE stack = $1 ORDER BY number`, stack.key)
 }
 
 const selectObjects = `SELECT key, address, type, form, id, name, marker, zone, phase, fault,

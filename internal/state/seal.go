@@ -28,9 +28,15 @@ type seal struct {
 }
 
 // proof returns nothing while a file holds nothing sealed, so that any key will do.
-func (s *Store) proof(ctx context.Context) ([]byte, error) {
-	return only(query(ctx, s, column[[]byte],
-		`SELECT proof FROM seal WHERE $1 OR EXISTS (SELECT 1 FROM stacks) OR EXISTS (SELECT 1 FROM documents)`, s.postgres))
+func (s *Store) proof(ctx context.Context) ([]byte, error) { return s.proofIn(ctx, latestFormat) }
+
+func (s *Store) proofIn(ctx context.Context, format int) ([]byte, error) {
+	const firstFormatWithDocuments = 3
+	text := `SELECT proof FROM seal WHERE $1 OR EXISTS (SELECT 1 FROM stacks)`
+	if format >= firstFormatWithDocuments {
+		text += ` OR EXISTS (SELECT 1 FROM documents)`
+	}
+	return only(query(ctx, s, column[[]byte], text, s.postgres))
 }
 
 func (s *Store) openSeal(ctx context.Context, keyFile string) (*seal, error) {
@@ -38,15 +44,25 @@ func (s *Store) openSeal(ctx context.Context, keyFile string) (*seal, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := os.ReadFile(keyFile)
+	opened, err := readSeal(keyFile)
 	if errors.Is(err, fs.ErrNotExist) {
 		if proof != nil {
 			return &seal{missing: fmt.Errorf("the state's key file %s is missing; "+
 				"restore it or point ANNEAL_KEY_FILE at it (`anneal down` works without it)", keyFile)}, nil
 		}
-		text, err = createKey(keyFile)
+		if err := createKey(keyFile); err != nil {
+			return nil, fmt.Errorf("key file %s: %w", keyFile, err)
+		}
+		opened, err = readSeal(keyFile)
 	}
-	var opened *seal
+	if err != nil {
+		return nil, err
+	}
+	return opened, opened.check(proof)
+}
+
+func readSeal(keyFile string) (opened *seal, _ error) {
+	text, err := os.ReadFile(keyFile)
 	if err == nil {
 		opened, err = newSeal(text)
 	}
@@ -54,7 +70,7 @@ func (s *Store) openSeal(ctx context.Context, keyFile string) (*seal, error) {
 		return nil, fmt.Errorf("key file %s: %w", keyFile, err)
 	}
 	opened.keyFile = keyFile
-	return opened, opened.check(proof)
+	return opened, nil
 }
 
 func (s *seal) check(proof []byte) error {
@@ -82,23 +98,23 @@ func (s *Store) bind(ctx context.Context) error {
 
 // createKey writes a key whole or not at all, since a torn one would block every
 // later run. It never replaces one, which another state may have just begun to use.
-func createKey(path string) ([]byte, error) {
+func createKey(path string) error {
 	key := make([]byte, keySize)
 	_, _ = rand.Read(key) // it never fails
 
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".new")
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.Remove(file.Name())
 	_, err = fmt.Fprintf(file, "%x\n", key)
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return nil, err
+		return err
 	}
 	if err := os.Link(file.Name(), path); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
+		return err
 	}
-	return os.ReadFile(path)
+	return nil
 }
 
 func newSeal(text []byte) (*seal, error) {
@@ -125,7 +141,22 @@ func (s *seal) open(sealed []byte) ([]byte, error) {
 	if s.missing != nil {
 		return nil, s.missing
 	}
-	return s.aead.Open(nil, nil, sealed, nil)
+	plain, err := s.aead.Open(nil, nil, sealed, nil)
+	if err != nil {
+		return nil, errAltered
+	}
+	return plain, nil
+}
+
+var errAltered = errors.New("a sealed value has been altered")
+
+// openStored is open for what the state holds, whose key is known to be right.
+func (s *seal) openStored(sealed []byte) ([]byte, error) {
+	plain, err := s.open(sealed)
+	if errors.Is(err, errAltered) {
+		return nil, damaged(err)
+	}
+	return plain, err
 }
 
 // In stored JSON a secret is {"$sealed": BASE64}. A user's map that looks like
@@ -159,6 +190,14 @@ func (s *seal) wrap(v value.Value) value.Value {
 }
 
 func (s *seal) decode(text string) (value.Value, error) {
+	v, err := s.decodeValue(text)
+	if err != nil {
+		return value.Null, damaged(err)
+	}
+	return v, nil
+}
+
+func (s *seal) decodeValue(text string) (value.Value, error) {
 	stored, err := value.ParseJSON([]byte(text))
 	var unwrap func(value.Value) value.Value
 	unwrap = func(v value.Value) value.Value {
@@ -174,10 +213,7 @@ func (s *seal) decode(text string) (value.Value, error) {
 		}
 	}
 	decoded := unwrap(stored)
-	if err != nil {
-		return value.Null, fmt.Errorf("the state is damaged: %w", err)
-	}
-	return decoded, nil
+	return decoded, err
 }
 
 func (s *seal) unseal(text string) (value.Value, error) {
@@ -215,7 +251,7 @@ func (s *seal) closeValue(v value.Value) ([]byte, error) {
 // openInto scans what closeValue wrote.
 func (s *seal) openInto(v *value.Value) sql.Scanner {
 	return scanner(func(sealed []byte) error {
-		text, err := s.open(sealed)
+		text, err := s.openStored(sealed)
 		if err == nil {
 			*v, err = s.decode(string(text))
 		}

@@ -84,7 +84,22 @@ func (s *Store) transact(ctx context.Context, work func(tx *Store) error) error 
 	if err := work(&within); err != nil {
 		return err
 	}
+	if err := within.sumRows(ctx); err != nil {
+		return err
+	}
 	return tx.Commit()
+}
+
+// snapshot gives work a Store that reads the state of one moment, and holds up no writer.
+func (s *Store) snapshot(ctx context.Context, work func(tx *Store) error) error {
+	tx, err := s.pool.BeginTx(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead})
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it has written nothing
+	within := *s
+	within.db = tx
+	return work(&within)
 }
 
 // micros scans a time.
@@ -109,7 +124,12 @@ func (scan scanner) Scan(stored any) error {
 }
 
 func fromJSON(into any) sql.Scanner {
-	return scanner(func(text []byte) error { return json.Unmarshal(text, into) })
+	return scanner(func(text []byte) error {
+		if err := json.Unmarshal(text, into); err != nil {
+			return damaged(err)
+		}
+		return nil
+	})
 }
 
 func toJSON(plainData any) string {

@@ -7,6 +7,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -44,7 +45,7 @@ type Store struct {
 	absent   *Config // how to make the file, while there is none
 }
 
-// Open opens the state, and brings its format up to date.
+// Open opens the state, and brings its format up to date. One that it refuses is left as it was.
 func Open(ctx context.Context, config Config) (*Store, error) {
 	if IsURL(config.Path) {
 		return openPostgres(ctx, config)
@@ -65,15 +66,14 @@ func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, folder strin
 	if err != nil {
 		return err
 	}
-	format, latest, err := migrator.GetVersions(ctx)
-	switch {
-	case err != nil:
-		return err
-	case format > latest:
-		return fmt.Errorf("a newer anneal wrote it (format %d; this one reads up to %d); upgrade anneal", format, latest)
+	format, _, err := migrator.GetVersions(ctx)
+	if err != nil || format >= latestFormat {
+		return cmp.Or(err, refuseNewer(int(format))) // another anneal may have migrated it since it was vetted
 	}
-	_, err = migrator.Up(ctx)
-	return err
+	if _, err = migrator.Up(ctx); err != nil {
+		return err
+	}
+	return s.transact(ctx, func(*Store) error { return nil }) // for the checksums
 }
 
 // Close closes the state.
@@ -84,6 +84,9 @@ func (s *Store) Close() error {
 
 // RequireKey fails, saying what to do, if the secrets cannot be unsealed.
 func (s *Store) RequireKey() error { return s.seal.missing }
+
+// KeyFile returns the path of the key, or "" if that is missing.
+func (s *Store) KeyFile() string { return s.seal.keyFile }
 
 // Database is for a job queue that keeps its own tables beside the state's.
 func (s *Store) Database() (db *sql.DB, isPostgres bool) { return s.pool, s.postgres }
