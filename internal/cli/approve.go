@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -24,21 +25,26 @@ func (op *operation) approve(ctx context.Context, plan *engine.Plan) error {
 	}
 	plan.Warnings = append(plan.Warnings, op.warnOfSilence(plan)...)
 	view.Diagnostics(op.stderr, plan.Warnings)
-	if !op.json {
-		view.Plan(op.stdout, plan)
-	}
 	harmless := len(plan.Changes)+len(plan.Undecided) == 0 && !plan.Redefined && plan.Action != state.Delete
-	if op.yes || harmless {
+	return op.showAndAsk(ctx, op.yes || harmless, func(w io.Writer) { view.Plan(w, plan) })
+}
+
+// showAndAsk shows what a command would do, and fails unless that is agreed to, beforehand or on the terminal.
+func (a *app) showAndAsk(ctx context.Context, agreed bool, show func(io.Writer)) error {
+	if !a.json {
+		show(a.stdout)
+	}
+	if agreed {
 		return nil
 	}
 	if !isTerminal(os.Stdin) {
 		return errors.New("there is no terminal to ask on, so nothing was changed; add --yes to go ahead")
 	}
-	if op.json || !isTerminal(os.Stdout) {
-		view.Plan(op.stderr, plan) // nobody is asked to approve what they cannot see
+	if a.json || !isTerminal(os.Stdout) {
+		show(a.stderr) // nobody is asked to approve what they cannot see
 	}
 
-	fmt.Fprint(op.stderr, "\nGo ahead? [y/N] ")
+	fmt.Fprint(a.stderr, "\nGo ahead? [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // the end of input is a no
@@ -50,9 +56,9 @@ func (op *operation) approve(ctx context.Context, plan *engine.Plan) error {
 			return nil
 		}
 	case <-ctx.Done():
-		fmt.Fprintln(op.stderr)
+		fmt.Fprintln(a.stderr)
 	}
-	view.Note(op.stderr, "Nothing was changed.")
+	view.Note(a.stderr, "Nothing was changed.")
 	return exitCode(1)
 }
 

@@ -33,6 +33,9 @@ type definitionFlags struct {
 	offline      bool
 	cmd          *cobra.Command
 
+	// base, if set, gives the definition to start from in place of the stored one.
+	base func(stored *template.Definition) (*template.Definition, error)
+
 	firstURL  func() (string, error) // gives a new stack its public URL, if set
 	files     *source.Files
 	isCluster bool        // provider found the template to be a cluster file
@@ -147,7 +150,12 @@ func (f *definitionFlags) fetching(files *source.Files) *source.Files {
 
 // define returns the whole definition if there is a template, and otherwise the
 // stored one with the parameters on top.
-func (f *definitionFlags) define(stored *template.Definition) (*template.Definition, error) {
+func (f *definitionFlags) define(stored *template.Definition) (_ *template.Definition, err error) {
+	if f.base != nil {
+		if stored, err = f.base(stored); err != nil {
+			return nil, err
+		}
+	}
 	wanted := template.Definition{Root: f.template, Environments: f.environments, Files: f.sources()}
 	switch {
 	case stored == nil && f.template == "":
@@ -161,7 +169,6 @@ func (f *definitionFlags) define(stored *template.Definition) (*template.Definit
 		wanted.PublicURL = stored.PublicURL
 	}
 	if wanted.PublicURL = cmp.Or(f.publicURL, wanted.PublicURL); wanted.PublicURL == "" && f.firstURL != nil {
-		var err error
 		if wanted.PublicURL, err = f.firstURL(); err != nil {
 			return nil, err
 		}

@@ -10,7 +10,7 @@ import (
 
 func TestEveryExampleIsAValidCommandLine(t *testing.T) {
 	root := new(app).rootCommand()
-	for _, command := range append(root.Commands(), root) {
+	for _, command := range withSubcommands(root) {
 		if !strings.Contains(command.Example, command.CommandPath()) {
 			t.Errorf("%s has no example", command.CommandPath())
 		}
@@ -25,10 +25,18 @@ func TestEveryExampleIsAValidCommandLine(t *testing.T) {
 	}
 }
 
+func withSubcommands(command *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{command}
+	for _, sub := range command.Commands() {
+		all = append(all, withSubcommands(sub)...)
+	}
+	return all
+}
+
 func parse(args []string) error {
 	root := new(app).rootCommand()
 	root.PersistentPreRun = nil
-	for _, command := range root.Commands() {
+	for _, command := range withSubcommands(root)[1:] {
 		command.RunE = func(*cobra.Command, []string) error { return nil }
 	}
 	root.SetArgs(args)

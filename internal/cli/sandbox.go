@@ -25,17 +25,20 @@ import (
 // sandboxDelay is long enough to see a server build, and no longer.
 const sandboxDelay = 100 * time.Millisecond
 
+func (a *app) sandboxFile() string {
+	if state.IsURL(a.stateLocation()) {
+		return defaultState() + ".sandbox"
+	}
+	return a.stateLocation() + ".sandbox"
+}
+
 // serveSandbox serves the sandbox that is kept beside the state until the
 // program ends, and returns the URL to log in at.
 func (a *app) serveSandbox(ctx context.Context, address string, delay time.Duration) (string, error) {
-	stateFile := a.stateLocation()
-	if state.IsURL(stateFile) {
-		stateFile = defaultState()
-	}
-	if err := os.MkdirAll(filepath.Dir(stateFile), 0o700); err != nil {
+	if err := os.MkdirAll(filepath.Dir(a.sandboxFile()), 0o700); err != nil {
 		return "", err
 	}
-	cloud, err := sandbox.New(sandbox.Options{Path: stateFile + ".sandbox", Delay: delay})
+	cloud, err := sandbox.New(sandbox.Options{Path: a.sandboxFile(), Delay: delay})
 	if err != nil {
 		return "", err
 	}
