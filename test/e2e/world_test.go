@@ -166,10 +166,11 @@ func (w *world) deploy(stack string, args ...string) (changes []string, came, we
 	return changes, after.less(before), before.less(after)
 }
 
-// expectSettled expects that the stack needs no change, and that up sends no write.
+// expectSettled expects that the stack needs no change and shows no drift, and that up sends no write.
 func (w *world) expectSettled(stack string, args ...string) {
 	w.Helper()
 	w.succeeds(append([]string{"plan", stack, "--detailed-exitcode"}, args...)...)
+	w.succeeds("drift", stack)
 	w.equal("writes of an unchanged up", proxy.Writes(w.succeeds(append([]string{"up", stack, "--yes"}, args...)...).requests), []proxy.Request{})
 }
 

@@ -112,8 +112,13 @@ func (s scenario) run(w *world) {
 	if writes := w.writesDuring(func() { _, err := th.Finish(w.ctx, th.obj); w.must(err) }); len(writes) > 0 {
 		w.Errorf("a second Finish wrote: %v", writes)
 	}
+	first := th.obj.Inputs
 	for _, next := range s.stages[1:] {
 		s.advance(w, th, next)
+	}
+	if len(s.stages) > 1 && *inStacks {
+		th.obj.Inputs = first // as if the updates had been another's
+		w.repair(th)
 	}
 	if surveyor, ok := th.Driver.(resource.Surveyor); ok == s.unmarked {
 		w.Errorf("is a Surveyor: %v", ok)
@@ -174,6 +179,7 @@ func (s scenario) advance(w *world, th *thing, next stage) {
 	before, change := th.attributes, w.change(th, next.properties)
 	w.update(th, change)
 	s.check(w, th, next)
+	w.expectToShowAsDrift(th, change)
 	for _, attribute := range th.Schema().Attributes {
 		was, is := before.Get(attribute.Name), th.attributes.Get(attribute.Name)
 		if !attribute.ChangedBy(change.Properties) && !value.Equal(was, is) && !showsOtherObjects(attribute) {
@@ -206,6 +212,8 @@ func (s scenario) check(w *world, th *thing, st stage) {
 	if !found || observation.Broken != "" {
 		w.Fatalf("Read gives %v, %v", observation, found)
 	}
+	w.expectDrift(th)
+	w.expectDrift(asAdopted(th))
 	for _, attributes := range []value.Value{th.attributes, observation.Attributes} {
 		if st.attributes != "" {
 			w.expectValue("attributes of "+st.properties, attributes, st.attributes)

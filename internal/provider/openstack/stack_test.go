@@ -18,7 +18,7 @@ import (
 	"anneal/internal/value"
 )
 
-var inStacks = flag.Bool("stacks", true, "also take each minimal scenario through the engine")
+var inStacks = flag.Bool("stacks", true, "also take each minimal scenario through the engine, and each other through a repair")
 
 // oneObjectStack is a stack whose only resource is a scenario's object.
 type oneObjectStack struct {

@@ -32,6 +32,13 @@ var stories = map[string]func(*world){
 	"a refused server leaves no port":     refusedServer,
 	"a port and an address hand over":     portHandsOver,
 	"a load balancer's writes queue up":   queuedWrites,
+
+	"drift in a group's rules":        driftInRules,
+	"drift in an adopted group":       driftInAdoptedGroup,
+	"drift spares others' tags":       driftBesideOthersTags,
+	"drift in a server's links":       driftInServersLinks,
+	"drift of a grown server":         driftOfGrownServer,
+	"drift between pool and listener": driftOfDefaultPool,
 }
 
 // handOver releases what an old object holds of a new one's claims, and makes the new one.

@@ -21,8 +21,9 @@ type kind struct {
 	doc    string
 	caveat string
 
-	rule  []resource.Property
-	shape func(rule value.Value) value.Value // where Aodh's rule is not just those properties
+	rule    []resource.Property
+	shape   func(rule value.Value) value.Value // where Aodh's rule is not just those properties
+	unshape func(rule value.Value) value.Value // undoes shape
 }
 
 // states pairs the two ways to say what happens when an alarm enters a state.
@@ -51,7 +52,7 @@ type alarm struct{ *plain.Type }
 
 func (k kind) declare(alarms api.Collection) alarm {
 	t := &plain.Type{
-		Collection: alarms, Marking: inName{k.aodh},
+		Collection: alarms, Marking: inName{k.aodh}, Auditing: k.auditing(),
 		Declared: resource.Schema{
 			Name: "OS::Aodh::" + k.name, Doc: k.doc, Caveat: k.caveat,
 			Properties: slices.Clone(k.rule), Attributes: []resource.Attribute{plain.Show},

@@ -60,6 +60,13 @@ var kinds = []kind{
 			written := rule.Get("composite_rule")
 			return value.Null.With(written.Get("operator").Str(), written.Get("rules"))
 		},
+		unshape: func(rule value.Value) value.Value {
+			operator := "and"
+			if rule.Get(operator).IsNull() {
+				operator = "or"
+			}
+			return value.Of(api.Fields{"composite_rule": api.Fields{"operator": operator, "rules": rule.Get(operator)}})
+		},
 	},
 	{
 		name: "LBMemberHealthAlarm", aodh: "loadbalancer_member_health",
@@ -72,6 +79,9 @@ var kinds = []kind{
 		},
 		shape: func(rule value.Value) value.Value {
 			return value.Of(api.Fields{"pool_id": rule.Get("pool"), "stack_id": rule.Get("stack"), "autoscaling_group_id": rule.Get("autoscaling_group_id")})
+		},
+		unshape: func(rule value.Value) value.Value {
+			return rule.With("pool", rule.Get("pool_id")).With("stack", rule.Get("stack_id"))
 		},
 	},
 }

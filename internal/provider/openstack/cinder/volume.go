@@ -22,7 +22,7 @@ type volume struct {
 
 func (c Client) volume() volume {
 	return volume{Client: c, Type: &plain.Type{
-		Declared: volumeSchema, Collection: c.Volumes, Marking: marking{},
+		Declared: volumeSchema, Collection: c.Volumes, Marking: marking{}, Auditing: c.volumeAuditing(),
 		Features:  []plain.Feature{{Property: []string{"backup_id"}, Need: api.Need{Service: api.Cinder, Microversion: withBackupSource}}},
 		AlsoTakes: func(in value.Value) resource.Amounts { return resource.Amounts{Gigabytes: in.Get("size").Int()} },
 	}}

@@ -47,6 +47,7 @@ func (c *client) zone() *plain.Type {
 		Rename:     map[string]string{"primaries": "masters"},
 		Reset:      map[string]any{"ttl": 3600},
 		Casualties: c.strangersRecords,
+		Auditing:   plain.Auditing{Probes: map[string]plain.Probe{"primaries": probePrimaries}},
 	}
 }
 
@@ -69,6 +70,15 @@ func validateZone(in value.Value) (problems []resource.Problem) {
 		}
 	}
 	return problems
+}
+
+// probePrimaries leaves out the usual port, as Designate does.
+func probePrimaries(_ context.Context, a *plain.Audit) error {
+	short := func(server value.Value) value.Value { return value.String(strings.TrimSuffix(server.Str(), ":53")) }
+	if wanted := a.Inputs.Get("primaries"); !wanted.IsZero() {
+		a.Compare("primaries", wanted.Transform(short), a.Current.Get("masters").Transform(short))
+	}
+	return nil
 }
 
 // strangersRecords names the record sets that neither the stack nor Designate made.

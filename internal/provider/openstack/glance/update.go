@@ -55,6 +55,12 @@ func (w webImage) wanted(edit plain.Edit) (fields value.Value) {
 		}
 		fields = fields.With(name, field)
 	}
+	for _, name := range mutable {
+		if slices.Contains(edit.Change.Repairs, name) {
+			fields = fields.With(name, in.Get(name))
+		}
+	}
+	in = plain.WithOthers(edit.Object, edit.Change, "tags", marking.Strip(edit.Current).Get("tags")).Inputs
 	for name, field := range map[string]value.Value{
 		"protected": in.Get("protected"), "visibility": in.Get("visibility"),
 		"owner": value.String(cmp.Or(in.Get("owner").Str(), w.Session.ProjectID)),
@@ -95,15 +101,19 @@ func (w webImage) patch(ctx context.Context, edit plain.Edit) error {
 	return err
 }
 
+func (w webImage) members(ctx context.Context, id string) ([]string, error) {
+	listed, err := w.Session.Fetch(ctx, api.Glance, "members", w.images.Path, id, "members")
+	return listed.Transform(func(member value.Value) value.Value { return member.Get("member_id") }).Strings(), err
+}
+
 func (w webImage) share(ctx context.Context, edit plain.Edit) error {
 	if !edit.Touches("members") || edit.Current.Get("visibility").Str() != shared {
 		return nil
 	}
-	listed, err := w.Session.Fetch(ctx, api.Glance, "members", w.images.Path, edit.ID, "members")
+	held, err := w.members(ctx, edit.ID)
 	if err != nil {
 		return err
 	}
-	held := listed.Transform(func(member value.Value) value.Value { return member.Get("member_id") }).Strings()
 	wanted := plain.TagSet(edit.Inputs.Get("members")).Strings()
 	for _, member := range slices.Concat(held, wanted) {
 		r := api.Request{Method: http.MethodPost, Path: []string{edit.ID, "members"}, Body: value.Of(api.Fields{"member": member}), Once: true}

@@ -65,6 +65,7 @@ func (c *Client) floatingIP() floatingIP {
 		},
 		Rename:     map[string]string{"floating_network": "floating_network_id", "floating_subnet": "subnet_id"},
 		Casualties: c.strangersForwardings,
+		Auditing:   plain.Auditing{Mutable: bySpecs},
 	})}
 }
 
@@ -83,6 +84,10 @@ func (f floatingIP) Update(ctx context.Context, obj resource.Object, change reso
 		if err != nil {
 			return value.Null, err
 		}
+	}
+	if slices.Contains(change.Repairs, plain.ValueSpecs) {
+		change.Properties = bySpecs
+		return f.Type.Update(ctx, obj, change)
 	}
 	return f.Finish(ctx, obj)
 }

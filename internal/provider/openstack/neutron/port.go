@@ -76,11 +76,12 @@ func (c *Client) Port() Port {
 			Claims:   portClaims,
 			After:    append([]resource.Ordering{afterSame(SubnetType, "network", "network")}, afterGuarantees...),
 		},
-		Rename: map[string]string{"network": "network_id", "subnet": "subnet_id", "qos_policy": "qos_policy_id"},
-		Reset:  map[string]any{"device_id": "", "device_owner": "", "dns_name": "", "allowed_address_pairs": []any{}, "propagate_uplink_status": false},
-		Unsent: []string{"no_fixed_ips", "replacement_policy"},
-		Shape:  shapeAddresses,
-		Amend:  c.restorePortDefaults,
+		Rename:   map[string]string{"network": "network_id", "subnet": "subnet_id", "qos_policy": "qos_policy_id"},
+		Reset:    map[string]any{"device_id": "", "device_owner": "", "dns_name": "", "allowed_address_pairs": []any{}, "propagate_uplink_status": false},
+		Unsent:   []string{"no_fixed_ips", "replacement_policy"},
+		Shape:    shapeAddresses,
+		Amend:    c.restorePortDefaults,
+		Auditing: portAuditing,
 		Blockers: func(_ context.Context, port value.Value) ([]string, error) {
 			if !isInterface(port) {
 				return nil, nil

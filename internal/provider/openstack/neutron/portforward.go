@@ -16,7 +16,7 @@ type portForward struct {
 
 func (c *Client) portForward() portForward {
 	return portForward{client: c, Type: &plain.Type{
-		Collection: c.forwardings, Parent: "floating_ip", Marking: Marking,
+		Collection: c.forwardings, Parent: "floating_ip", Marking: Marking, Auditing: forwardingAuditing,
 		Features: []plain.Feature{extension("floating-ip-port-forwarding"), extension("floating-ip-port-forwarding-description")},
 		Declared: resource.Schema{
 			Name: "OS::Neutron::FloatingIPPortForward", Doc: "Leads one TCP or UDP port of a floating IP to an address inside.",

@@ -51,9 +51,11 @@ func (c *Client) router() *plain.Type {
 			},
 			After: afterExternal(gateway, "network"),
 		},
-		Rename: map[string]string{"network": "network_id", "subnet": "subnet_id"},
-		Reset:  map[string]any{gateway: api.Fields{}, "routes": []any{}},
-		Unsent: []string{"l3_agent_id", "l3_agent_ids"},
+		Rename:   map[string]string{"network": "network_id", "subnet": "subnet_id"},
+		Reset:    map[string]any{gateway: api.Fields{}, "routes": []any{}},
+		Unsent:   []string{"l3_agent_id", "l3_agent_ids"},
+		Auditing: routerAuditing,
+		Amend:    keepOthersRoutes,
 		Shape: func(_, fields value.Value) value.Value {
 			switch info := fields.Get(gateway); {
 			case !info.Has("network_id"):

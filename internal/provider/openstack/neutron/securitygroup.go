@@ -12,8 +12,10 @@ import (
 	"anneal/internal/value"
 )
 
-func (c *Client) securityGroup() *plain.Type {
-	return declare(plain.Type{
+type securityGroup struct{ *plain.Type }
+
+func (c *Client) securityGroup() securityGroup {
+	return securityGroup{declare(plain.Type{
 		Collection: c.Groups,
 		Features:   []plain.Feature{extension(securityGroups)},
 		AlsoTakes: func(inputs value.Value) resource.Amounts {
@@ -38,14 +40,15 @@ func (c *Client) securityGroup() *plain.Type {
 		},
 		Unsent:     []string{"rules"},
 		FollowUps:  map[string]plain.FollowUp{"rules": c.setRules},
-		Casualties: c.strangersRules,
+		Auditing:   plain.Auditing{Probes: map[string]plain.Probe{"rules": c.probeRules}},
+		Casualties: c.othersRules,
 		Blockers: func(ctx context.Context, group value.Value) ([]string, error) {
 			ports, err := c.Ports.Own(ctx)
 			return portsThat(ports, func(port value.Value) bool {
 				return slices.Contains(port.Get("security_groups").Strings(), group.Get("id").Str())
 			}), err
 		},
-	})
+	})}
 }
 
 func validateGroup(in value.Value) (problems []resource.Problem) {
@@ -113,7 +116,7 @@ func countRules(inputs value.Value) int64 {
 
 // setRules adds the rules that a group lacks, and then removes those of its own
 // that are no longer wanted, so that no allowed traffic is cut off in between.
-// Its own are those with its marker, and the two that it was born with.
+// Its own are those with its marker or among its Parts, and the two that it was born with.
 func (c *Client) setRules(ctx context.Context, obj resource.Object, group value.Value) (wrote bool, err error) {
 	inline := inlineRules(obj)
 	wanted := withOpenEgress(inline)
@@ -138,7 +141,7 @@ func (c *Client) setRules(ctx context.Context, obj resource.Object, group value.
 		}
 	}
 	for _, rule := range held {
-		ours := isOpenEgress(rule) || obj.Marker != "" && Marking.Of(rule) == obj.Marker
+		ours := isOpenEgress(rule) || ownsRule(obj, rule)
 		if id := rule.Get("id").Str(); ours && !keep[id] {
 			wrote = true
 			if err := c.Rules.Delete(ctx, id); err != nil {

@@ -79,7 +79,8 @@ func (c *Client) subnet() *plain.Type {
 			}
 			return fields
 		},
-		Amend: restoreAddressPlan,
+		Amend:    restoreAddressPlan,
+		Auditing: subnetAuditing,
 		Blockers: func(ctx context.Context, subnet value.Value) ([]string, error) {
 			ports, err := c.Ports.Where(ctx, "network_id", subnet.Get("network_id").Str())
 			return portsThat(ports, func(port value.Value) bool { return OnSubnet(port, subnet.Get("id").Str()) }), err

@@ -44,9 +44,10 @@ func (c *Client) subnetPool() *plain.Type {
 				return p.OnChange
 			},
 		},
-		Rename: map[string]string{"address_scope": "address_scope_id"},
-		Reset:  map[string]any{"default_quota": 0}, // which is no limit; null is refused
-		Amend:  restorePrefixLengths,
+		Rename:   map[string]string{"address_scope": "address_scope_id"},
+		Reset:    map[string]any{"default_quota": 0}, // which is no limit; null is refused
+		Amend:    restorePrefixLengths,
+		Auditing: subnetPoolAuditing,
 		Blockers: func(ctx context.Context, pool value.Value) (names []string, _ error) {
 			subnets, err := c.Subnets.Where(ctx, "subnetpool_id", pool.Get("id").Str())
 			for _, subnet := range subnets {

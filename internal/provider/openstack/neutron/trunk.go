@@ -44,7 +44,8 @@ func (c *Client) trunk() trunk {
 				return claims
 			},
 		},
-		Rename: map[string]string{"port": "port_id"},
+		Rename:   map[string]string{"port": "port_id"},
+		Auditing: trunkAuditing,
 		Amend: func(_ context.Context, edit plain.Edit) (value.Value, error) {
 			return edit.Fields.Without(subPorts), nil // only the creating request takes them
 		},

@@ -84,6 +84,7 @@ func newFlavor(flavors api.Collection) flavor {
 		Related: map[string]plain.Relation{"is_public": fieldOf(publicField)},
 	}}
 	f.FollowUps = map[string]plain.FollowUp{extraSpecs: f.setExtraSpecs, "tenants": f.setAccess}
+	f.Auditing = f.auditing()
 	return f
 }
 

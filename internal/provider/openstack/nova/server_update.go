@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"anneal/internal/provider/openstack/api"
+	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
 )
@@ -18,6 +19,7 @@ const verifyResize = "VERIFY_RESIZE"
 // the server as it then is, and does nothing if its work is done.
 func (s *server) Update(ctx context.Context, obj resource.Object, change resource.Change) (value.Value, error) {
 	changed := func(property string) bool { return slices.Contains(change.Properties, property) }
+	repaired := func(property string) bool { return slices.Contains(change.Repairs, property) }
 	newUserData := changed("user_data") && obj.Inputs.Get("user_data_update_policy").Str() == "REBUILD"
 	// Nova refuses all else while a resize that an earlier run left awaits its
 	// confirmation. The rebuild is last, so that the new guest boots into the rest.
@@ -30,9 +32,15 @@ func (s *server) Update(ctx context.Context, obj resource.Object, change resourc
 			return err
 		}},
 		{changed("name"), func(current value.Value) error { return s.rename(ctx, obj, current) }},
-		{changed("metadata"), func(current value.Value) error { return s.setMetadata(ctx, obj, current) }},
-		{changed("tags"), func(value.Value) error { return s.setTags(ctx, obj) }},
-		{changed("networks"), func(value.Value) error { return s.rewire(ctx, obj, change.Before) }},
+		{changed("metadata"), func(current value.Value) error {
+			return s.setMetadata(ctx, plain.WithOthers(obj, change, "metadata", current.Get("metadata")), current)
+		}},
+		{changed("tags"), func(current value.Value) error {
+			return s.setTags(ctx, plain.WithOthers(obj, change, "tags", current.Get("tags")))
+		}},
+		{changed("networks") && !repaired("networks"), func(value.Value) error { return s.rewire(ctx, obj, change.Before) }},
+		{repaired("networks"), func(value.Value) error { return s.restoreNetworks(ctx, obj, change.Before) }},
+		{repaired("security_groups"), func(value.Value) error { return s.restoreGroups(ctx, obj) }},
 		{changed("flavor"), func(current value.Value) error { return s.resize(ctx, obj, current) }},
 		{changed("image") || newUserData || changed("admin_pass"), func(current value.Value) error {
 			if newUserData || changed("image") && !uses(current, obj, "image") {

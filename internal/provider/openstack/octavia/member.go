@@ -29,8 +29,9 @@ func (c *client) member() part {
 			},
 			Claims: func(in value.Value) []resource.Claim { return claimMember(in.Get("pool"), in) },
 		},
-		Rename:  map[string]string{"subnet": "subnet_id"},
-		Related: map[string]plain.Relation{"pool_id": inputNamed("pool")},
+		Rename:   map[string]string{"subnet": "subnet_id"},
+		Auditing: plain.Auditing{Mutable: []string{"monitor_address", "monitor_port"}},
+		Related:  map[string]plain.Relation{"pool_id": inputNamed("pool")},
 	})
 }
 

@@ -76,6 +76,7 @@ func declare(name string, t plain.Type) *plain.Type {
 	t.Declared.Name, t.Declared.Aliases = "OS::Octavia::"+name, []string{"OS::Neutron::LBaaS::" + name}
 	t.Declared.Attributes = append(t.Declared.Attributes, plain.Show)
 	t.Marking, t.Lingers = marking, true
+	t.Auditing.Empty = append(t.Auditing.Empty, "description")
 	t.Declared.AliasCaveat = "Neutron's LBaaS v2 is retired, so anneal builds this as " + t.Declared.Name
 	if t.Declared.Property("tenant_id") != nil {
 		t.Rename["tenant_id"] = "project_id"

@@ -43,6 +43,7 @@ func (c *client) pool() part {
 		Rename:     map[string]string{"listener": "listener_id", "loadbalancer": "loadbalancer_id"},
 		Reset:      map[string]any{"description": "", "tls_enabled": false},
 		Casualties: c.strangersOfPool,
+		Auditing:   c.poolAuditing(),
 		Amend: func(_ context.Context, edit plain.Edit) (value.Value, error) {
 			// Octavia merges this map into the old one, which would keep a cookie's name.
 			if wanted := edit.Fields.Get(persistence); wanted.Len() > 0 {

@@ -22,7 +22,7 @@ type v1Pool struct {
 func (c *client) v1Pool() v1Pool {
 	balancer := c.loadBalancer()
 	return v1Pool{client: c, balancer: balancer, Type: &plain.Type{
-		Declared: c.v1PoolSchema(), Collection: c.pools, Marking: marking,
+		Declared: c.v1PoolSchema(), Collection: c.pools, Marking: marking, Auditing: c.v1PoolAuditing(),
 		Rename:    map[string]string{"lb_method": "lb_algorithm"},
 		Reset:     map[string]any{"description": ""},
 		Unsent:    []string{"subnet", "provider", "vip", "monitors"},

@@ -80,6 +80,8 @@ func (t *Type) changedFields(ctx context.Context, edit Edit) (value.Value, error
 	var names []string
 	for _, property := range edit.Change.Properties {
 		switch {
+		case property == ValueSpecs && slices.Contains(edit.Change.Repairs, property):
+			names = append(names, differing(edit.Inputs.Get(ValueSpecs), edit.Change.Before.Get(ValueSpecs)).Keys()...)
 		case property == ValueSpecs:
 			names = append(names, edit.Inputs.Get(ValueSpecs).Keys()...)
 			// Of a key that went, we know the default only if it is a field of ours.

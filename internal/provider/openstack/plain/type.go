@@ -62,6 +62,9 @@ type Type struct {
 	// with an object. While there is any, anneal does not ask for the delete.
 	Casualties func(ctx context.Context, obj resource.Object, current value.Value) ([]string, error)
 
+	// Auditing is what the declarations do not tell of finding and repairing drift.
+	Auditing Auditing
+
 	// Lingers is set if an object outlives the reply to its DELETE.
 	Lingers bool
 }
@@ -153,6 +156,10 @@ func (t *Type) Update(ctx context.Context, obj resource.Object, change resource.
 	if err != nil {
 		return value.Null, err
 	}
+	if change, err = t.restore(ctx, obj, change, current); err != nil {
+		return value.Null, err
+	}
+	obj = WithOthers(obj, change, "tags", t.Marking.Strip(current).Get("tags"))
 	fields, err := t.changedFields(ctx, Edit{Object: obj, Change: change, Current: current})
 	if err != nil {
 		return value.Null, err
@@ -217,8 +224,8 @@ func (t *Type) ready(ctx context.Context, obj resource.Object) (value.Value, err
 	}
 }
 
-// Read observes the objects, with a list call for each parent.
-func (t *Type) Read(ctx context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
+// getAll returns the objects that exist, by id, with a list call for each parent.
+func (t *Type) getAll(ctx context.Context, objs []resource.Object) (map[string]value.Value, error) {
 	families := map[string][]resource.Object{}
 	for _, obj := range objs {
 		parent := obj.Inputs.Get(t.Parent).Str()
@@ -231,6 +238,15 @@ func (t *Type) Read(ctx context.Context, objs []resource.Object) (map[string]res
 			return nil, err
 		}
 		maps.Copy(found, objects)
+	}
+	return found, nil
+}
+
+// Read observes the objects.
+func (t *Type) Read(ctx context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
+	found, err := t.getAll(ctx, objs)
+	if err != nil {
+		return nil, err
 	}
 	return ObserveAll(objs, found, func(obj resource.Object, current value.Value) (resource.Observation, error) {
 		attributes, err := t.attributes(ctx, obj, current)

@@ -1,0 +1,99 @@
+package openstack
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+func TestEveryTypeIsAudited(t *testing.T) {
+	catalog := offlineCatalog()
+	for _, name := range catalog.Names() {
+		_, inCloud := catalog.Type(name).(resource.Driver)
+		if _, audited := catalog.Type(name).(resource.Auditor); audited != inCloud {
+			t.Errorf("%s is audited: %v", name, audited)
+		}
+	}
+}
+
+// audit returns an object's drift, in a stack with the others.
+func (w *world) audit(th *thing, others ...*thing) (drifts []resource.Drift) {
+	w.Helper()
+	stack := []resource.Object{th.obj}
+	for _, other := range others {
+		stack = append(stack, other.obj)
+	}
+	writes := w.writesDuring(func() {
+		found, err := th.Driver.(resource.Auditor).Audit(w.ctx, stack[:1], stack)
+		w.must(err)
+		drifts = found[th.obj.ID]
+	})
+	if len(writes) > 0 {
+		w.Errorf("an audit wrote: %v", writes)
+	}
+	return drifts
+}
+
+func drifted(drifts []resource.Drift) (properties []string) {
+	for _, drift := range drifts {
+		properties = append(properties, drift.Property)
+	}
+	return slices.Sorted(slices.Values(properties))
+}
+
+func (w *world) expectDrift(th *thing, properties ...string) {
+	w.Helper()
+	if drifts := w.audit(th); !slices.Equal(drifted(drifts), properties) {
+		w.Errorf("with %s the drift is %v, want it in %v", th.obj.Inputs, drifts, properties)
+	}
+}
+
+func asAdopted(th *thing) *thing {
+	adopted := *th
+	adopted.obj.Adopted = true
+	return &adopted
+}
+
+// repair puts back all that can be, as the engine would, and expects no more drift.
+func (w *world) repair(th *thing, others ...*thing) {
+	w.Helper()
+	change := resource.Change{Before: th.obj.Inputs}
+	for _, drift := range w.audit(th, others...) {
+		if drift.Irreparable == "" {
+			change.Properties, change.Before = append(change.Properties, drift.Property), change.Before.With(drift.Property, drift.Found)
+		}
+	}
+	change.Repairs = change.Properties
+	w.update(th, change)
+	for _, drift := range w.audit(th, others...) {
+		if drift.Irreparable == "" {
+			w.Errorf("after a repair of %v, %s is %s and should be %s", change.Properties, drift.Property, drift.Found, drift.Wanted)
+		}
+	}
+}
+
+// expectToShowAsDrift takes an update for another's doing: held against the old inputs,
+// each property that went from one value to another must show.
+func (w *world) expectToShowAsDrift(th *thing, change resource.Change) {
+	w.Helper()
+	old := *th
+	old.obj.Inputs = change.Before
+	found := drifted(w.audit(&old))
+	if partial, ok := th.Driver.(resource.PartialAuditor); ok {
+		found = append(found, partial.Unaudited()...)
+	}
+	for _, name := range change.Properties {
+		before, after := change.Before.Get(name), th.obj.Inputs.Get(name)
+		onlyAnneals := strings.HasSuffix(name, "_update_policy") || name == "software_config_transport" || name == "PurgeOnDelete"
+		onlyAdds := before.Kind() != value.KindBool && before.IsZero() || name == "no_fixed_ips" || before.Index(0).Has("allocate_network") ||
+			before.Kind() == value.KindList && !slices.ContainsFunc(before.Items(), func(item value.Value) bool {
+				return !slices.ContainsFunc(after.Items(), func(other value.Value) bool { return value.Equal(item, other) })
+			})
+		if !onlyAnneals && !onlyAdds && !after.IsNull() && !slices.Contains(found, name) {
+			w.Errorf("%s going from %s to %s does not show as drift", name, before, after)
+		}
+	}
+}

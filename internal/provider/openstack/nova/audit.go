@@ -1,0 +1,135 @@
+package nova
+
+import (
+	"context"
+	"slices"
+
+	"anneal/internal/provider/openstack/api"
+	"anneal/internal/provider/openstack/plain"
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+// Audit takes one list of servers, one of their ports and one of their floating IPs.
+func (s *server) Audit(ctx context.Context, objs, stack []resource.Object) (map[string][]resource.Drift, error) {
+	servers, err := s.collection(objs...).GetAll(ctx, plain.IDs(objs))
+	if err != nil {
+		return nil, err
+	}
+	links, err := s.readLinks(ctx, objs...)
+	if err != nil {
+		return nil, err
+	}
+	return plain.AuditAll(ctx, objs, stack, servers, func(ctx context.Context, a *plain.Audit) error {
+		if a.Adopted && a.Inputs.Get("name").IsZero() {
+			a.CompareInheritedName(a.Current.Get("name"), longestName)
+		} else {
+			a.Compare("name", nameOf(a.Object), a.Current.Get("name"))
+		}
+		a.CompareTags(a.Current.Get("tags"))
+		a.CompareMetadata("metadata", a.Current.Get("metadata"))
+		probeVolumes(a)
+		for _, probe := range []plain.Probe{s.probeFlavor, s.probeImage, links.probe} {
+			if err := probe(ctx, a); err != nil {
+				return err
+			}
+		}
+		if s.failed(a.Current) {
+			a.GiveUp("the server is in state ERROR, in which it takes no change")
+		}
+		return nil
+	})
+}
+
+func (*server) Unaudited() []string {
+	return []string{"admin_pass", "availability_zone", "key_name", "personality", "scheduler_hints", "user_data"}
+}
+
+func (s *server) probeFlavor(ctx context.Context, a *plain.Audit) error {
+	if uses(a.Current, a.Object, "flavor") {
+		return nil
+	}
+	drift := resource.Drift{Property: "flavor", Found: a.Current.Get("flavor").Get("id")}
+	wanted, err := s.flavors.Observe(ctx, a.Inputs.Get("flavor").Str())
+	if err != nil {
+		return err
+	}
+	held, err := s.flavors.Observe(ctx, drift.Found.Str())
+	grew := func(field string) bool { return held.Get(field).Int() > wanted.Get(field).Int() }
+	switch {
+	case s.servers.Status(a.Current) == verifyResize: // it can still be reverted
+	case wanted.IsNull():
+		drift.Irreparable = "the flavor that it had is gone; name another in the template"
+	case a.Inputs.Get("flavor_update_policy").Str() == "RESIZE" && (grew("disk") && !bootsFromVolume(a.Inputs) || grew("OS-FLV-EXT-DATA:ephemeral")):
+		drift.Irreparable = "its disk has grown, and Nova shrinks none; name the new flavor in the template"
+	}
+	a.Note(drift)
+	return err
+}
+
+// probeImage finds a rebuild. Putting that back is another, so the plan says that data is lost.
+func (s *server) probeImage(ctx context.Context, a *plain.Audit) error {
+	wanted, held := a.Inputs.Get("image"), a.Current.Get("image").Get("id")
+	if wanted.IsZero() || held.IsZero() || value.Equal(wanted, held) {
+		return nil
+	}
+	a.Note(resource.Drift{Property: "image", Found: held})
+	image, err := s.images.Observe(ctx, wanted.Str())
+	if image.IsNull() {
+		a.GiveUp("the image that it had is gone; name another in the template, and run up --repair", "image")
+	}
+	return err
+}
+
+// probeVolumes finds the named volumes that were detached.
+func probeVolumes(a *plain.Audit) {
+	attached := idsOf(a.Current.Get("os-extended-volumes:volumes_attached").Items())
+	for _, property := range []string{mappingV1, mappingV2} {
+		disks := a.Inputs.Get(property)
+		left := slices.DeleteFunc(disks.Items(), func(d value.Value) bool {
+			return !d.Get("volume_id").IsZero() && !slices.Contains(attached, d.Get("volume_id").Str())
+		})
+		if len(left) < disks.Len() {
+			a.Note(resource.Drift{Property: property, Found: value.List(left...),
+				Irreparable: "only a new server takes a mapping; attach the volume with `openstack server add volume`"})
+		}
+	}
+}
+
+func (f flavor) auditing() plain.Auditing {
+	return plain.Auditing{
+		Probes: map[string]plain.Probe{"tenants": f.probeAccess, extraSpecs: func(_ context.Context, a *plain.Audit) error {
+			a.CompareGiven(extraSpecs, a.Current.Get(extraSpecs))
+			return nil
+		}},
+		Restores: map[string]plain.Restore{extraSpecs: func(ctx context.Context, obj resource.Object, current value.Value) error {
+			_, err := f.setExtraSpecs(ctx, plain.WithOthers(obj, resource.Change{Repairs: []string{extraSpecs}}, extraSpecs, current.Get(extraSpecs)), current)
+			return err
+		}},
+	}
+}
+
+func (f flavor) probeAccess(ctx context.Context, a *plain.Audit) error {
+	if a.Current.Get(publicField).Bool() {
+		return nil
+	}
+	wanted := plain.TagSet(a.Inputs.Get("tenants"))
+	if wanted.IsZero() {
+		wanted = value.Of([]string{f.Collection.Session.ProjectID})
+	}
+	grants, err := f.Collection.Session.Fetch(ctx, api.Nova, "flavor_access", "flavors", a.ID, "os-flavor-access")
+	a.Compare("tenants", wanted, grants.Transform(func(grant value.Value) value.Value { return grant.Get("tenant_id") }))
+	return err
+}
+
+func (keyPair) Audit(context.Context, []resource.Object, []resource.Object) (map[string][]resource.Drift, error) {
+	return nil, nil // Nova changes none, and one with another key counts as gone
+}
+
+func (serverGroup) Audit(context.Context, []resource.Object, []resource.Object) (map[string][]resource.Drift, error) {
+	return nil, nil // Nova changes none
+}
+
+func (association) Audit(context.Context, []resource.Object, []resource.Object) (map[string][]resource.Drift, error) {
+	return nil, nil // it is there or it is not
+}
