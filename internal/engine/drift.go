@@ -110,7 +110,11 @@ func (rec *record) findings() (findings []Finding) {
 	for _, drift := range rec.drifts {
 		if !slices.Contains(rec.Unsettled, drift.Property) {
 			whole := Finding{Kind: Changed, Property: drift.Property, Expected: drift.Wanted, Found: drift.Found, Irreparable: drift.Irreparable}
-			findings = append(findings, whole.narrow(drift.Property)...)
+			parts := whole.narrow(drift.Property)
+			if written := rec.Properties.Get(drift.Property); written.Str() != "" && rec.looksUp(drift.Property) && !value.Equal(written, drift.Wanted) {
+				parts[0].Message += fmt.Sprintf(" (%s)", written)
+			}
+			findings = append(findings, parts...)
 		}
 	}
 	for _, property := range rec.seen.Lacking {
@@ -119,6 +123,12 @@ func (rec *record) findings() (findings []Finding) {
 		}
 	}
 	return findings
+}
+
+// looksUp reports whether the property is a name that the object's inputs hold as an id.
+func (rec *record) looksUp(property string) bool {
+	declared := rec.typ.Schema().Property(property)
+	return declared != nil && declared.Lookup != ""
 }
 
 // narrow splits a change into one for each key or item that differs. place is its name for people.

@@ -117,7 +117,7 @@ func TestRollbackOfARepairTakesOnNoDriftThatCameAfterThePlan(t *testing.T) {
 			return refuse
 		}
 		w.expectError(w.tryRepair(resources(aThing("a", "image: debian"), aThing("b", ""))), "refuses")
-		w.expectDrift(`a: image is "image-2", and should be "image-1"`)
+		w.expectDrift(`a: image is "image-2", and should be "image-1" ("debian")`)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/plain"
@@ -41,6 +42,7 @@ var portAuditing = plain.Auditing{
 	Mutable: []string{"mac_address"},
 	Probes: map[string]plain.Probe{
 		"fixed_ips": probeFixedIPs,
+		"dns_name":  inLowerCase("dns_name"),
 		"no_fixed_ips": func(_ context.Context, a *plain.Audit) error {
 			if a.Inputs.Get("no_fixed_ips").Bool() {
 				a.CompareGiven("no_fixed_ips", value.Bool(a.Current.Get("fixed_ips").IsZero()))
@@ -54,6 +56,16 @@ var portAuditing = plain.Auditing{
 			return nil
 		},
 	},
+}
+
+// inLowerCase is for a DNS name, which Neutron stores so.
+func inLowerCase(property string) plain.Probe {
+	return func(_ context.Context, a *plain.Audit) error {
+		if held := a.Current.Get(property); a.Current.Has(property) && !strings.EqualFold(held.Str(), a.Inputs.Get(property).Str()) {
+			a.CompareGiven(property, held)
+		}
+		return nil
+	}
 }
 
 func probeFixedIPs(_ context.Context, a *plain.Audit) error {
@@ -83,12 +95,15 @@ func isAutoconfigured(ip value.Value) bool {
 	return address.Is6() && bytes[11] == 0xff && bytes[12] == 0xfe
 }
 
-// sharingAuditing is for what Neutron also shows as shared, or external, once an RBAC policy lets others use it.
-var sharingAuditing = plain.Auditing{Probes: map[string]plain.Probe{
-	"shared":          unlessGranted("shared", "shared", "access_as_shared"),
+var probeShared = unlessGranted("shared", "shared", "access_as_shared")
+
+var networkAuditing = plain.Auditing{Probes: map[string]plain.Probe{
+	"dns_domain":      inLowerCase("dns_domain"),
+	"shared":          probeShared,
 	"router_external": unlessGranted("router_external", "router:external", "access_as_external"),
 }}
 
+// unlessGranted is for a flag that Neutron also sets when an RBAC policy lets others use the object.
 func unlessGranted(property, field, action string) plain.Probe {
 	return func(_ context.Context, a *plain.Audit) error {
 		grants := func(other resource.Object) bool {

@@ -52,7 +52,7 @@ func (c *Client) declareNetwork(t plain.Type, segmentsBy string) *plain.Type {
 		resource.Attribute{Name: "segments", ChangesWith: []string{segmentsBy}, Doc: "Its segments, the unnamed first."})
 	t.Reset = map[string]any{"port_security_enabled": true, "dns_domain": ""}
 	t.Related = map[string]plain.Relation{"segments": c.segmentsOf}
-	t.Casualties, t.Auditing = c.strangersOnNetwork, sharingAuditing
+	t.Casualties, t.Auditing = c.strangersOnNetwork, networkAuditing
 	t.Blockers = func(ctx context.Context, network value.Value) ([]string, error) {
 		ports, err := c.Ports.Where(ctx, "network_id", network.Get("id").Str())
 		return portsThat(ports, everything), err

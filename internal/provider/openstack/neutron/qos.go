@@ -14,7 +14,7 @@ import (
 func (c *Client) qosPolicy() *plain.Type {
 	return declare(plain.Type{
 		Collection: c.qosPolicies,
-		Auditing:   sharingAuditing,
+		Auditing:   plain.Auditing{Probes: map[string]plain.Probe{"shared": probeShared}},
 		Features:   []plain.Feature{extension(qos)},
 		Declared: resource.Schema{
 			Name: "OS::Neutron::QoSPolicy", Kind: "neutron.qos_policy", Doc: "A set of traffic rules for networks and ports; most clouds let only administrators make one.",

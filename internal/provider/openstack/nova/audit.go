@@ -99,7 +99,8 @@ func probeVolumes(a *plain.Audit) {
 func (f flavor) auditing() plain.Auditing {
 	return plain.Auditing{
 		Probes: map[string]plain.Probe{"tenants": f.probeAccess, extraSpecs: func(_ context.Context, a *plain.Audit) error {
-			a.CompareGiven(extraSpecs, a.Current.Get(extraSpecs))
+			asText := func(item value.Value) value.Value { return value.String(value.Text(item)) }
+			a.Compare(extraSpecs, a.Inputs.Get(extraSpecs).Transform(asText), a.Current.Get(extraSpecs))
 			return nil
 		}},
 		Restores: map[string]plain.Restore{extraSpecs: func(ctx context.Context, obj resource.Object, current value.Value) error {

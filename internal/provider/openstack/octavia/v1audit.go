@@ -20,6 +20,24 @@ func (c *client) v1PoolAuditing() plain.Auditing {
 	}
 }
 
+// Audit also gives up on a pool whose load balancer takes no change.
+func (p v1Pool) Audit(ctx context.Context, objs, stack []resource.Object) (map[string][]resource.Drift, error) {
+	pools, err := p.Collection.GetAll(ctx, plain.IDs(objs))
+	if err != nil {
+		return nil, err
+	}
+	return plain.AuditAll(ctx, objs, stack, pools, func(ctx context.Context, a *plain.Audit) error {
+		if err := p.Compare(ctx, a); err != nil || len(a.Drifts) == 0 {
+			return err
+		}
+		balancer, err := p.client.observeBalancerOf(ctx, a.Current)
+		if p.client.balancers.Status(balancer) == "ERROR" {
+			a.GiveUp("Octavia has its load balancer in state ERROR, in which it takes no change")
+		}
+		return err
+	})
+}
+
 func (c *client) probeVIP(ctx context.Context, a *plain.Audit) error {
 	balancer, err := c.observeBalancerOf(ctx, a.Current)
 	if err != nil {

@@ -81,11 +81,6 @@ func (a *Audit) GiveUp(why string, properties ...string) {
 	}
 }
 
-// Drifted reports whether a drift of the property has been noted.
-func (a *Audit) Drifted(property string) bool {
-	return slices.ContainsFunc(a.Drifts, func(drift resource.Drift) bool { return drift.Property == property })
-}
-
 // AuditAll compares the objects that were found. It takes all at once, so that
 // their looks at related objects share requests.
 func AuditAll(ctx context.Context, objs, stack []resource.Object, found map[string]value.Value, compare Probe) (map[string][]resource.Drift, error) {
