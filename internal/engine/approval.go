@@ -16,14 +16,9 @@ type approval struct {
 }
 
 func (t *tree) destruction() approval {
-	a := approval{removals: map[*record]bool{}, wipes: map[*record]bool{}}
+	a := approval{removals: map[*record]bool{}, wipes: t.wiped}
 	for _, rec := range t.ledger.within("") {
 		a.removals[rec] = !t.wanted[rec]
-	}
-	for _, n := range t.nodes {
-		if n.step.keep != nil && n.step.wipes() {
-			a.wipes[n.step.keep] = true
-		}
 	}
 	return a
 }

@@ -151,6 +151,9 @@ func (e *Engine) Undo(ctx context.Context, request Request, reason string) error
 			if err != nil {
 				return err
 			}
+			if r.undoneSince, err = e.Store.UnsettledSince(ctx, r.stack); err != nil {
+				return err
+			}
 			r.stack.Revision = r.stack.GoodRevision
 			r.define(good)
 		case request.Operation == nil:
@@ -224,6 +227,7 @@ func (e *Engine) prepare(ctx context.Context, request Request) (*run, error) {
 		return nil, err
 	}
 	r.define(wanted)
+	r.storedFiles = stored != nil && wanted.Files == stored.Files
 	if err := r.inheritScales(stored); err != nil {
 		return nil, err
 	}

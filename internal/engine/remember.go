@@ -20,7 +20,7 @@ func (t *tree) remember(n *node, updated *state.Object) {
 	old.Key, old.Unsettled, old.Fault = t.journal.NewKey(), nil, ""
 	old.ID = fmt.Sprintf("%s-%d", old.ID, old.Key)
 	rec := &record{Object: old, typ: n.typ, seen: resource.Observation{Attributes: old.Private.Get(resource.Remembered)}, ours: true, succeeded: true}
-	rec.retained = n.onReplace == template.Retain
+	rec.retained = n.onReplace == template.Retain || len(t.protectionsOf(rec)) > 0 // no plan could foresee this
 	t.ledger.add(rec)
 	t.journal.Save(&rec.Object)
 }

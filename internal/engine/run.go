@@ -27,6 +27,9 @@ type run struct {
 	undoing    bool // it is a rollback, even if it deletes the stack
 	undoReason string
 
+	undoneSince time.Time // when the definitions that a rollback undoes were first tried
+	storedFiles bool      // the request brings no templates of its own
+
 	stack      *state.Stack
 	stored     bool // the stack has a row
 	resumed    bool // its last run did not complete
@@ -121,6 +124,8 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 	if t.plan.Warnings = slices.Concat(t.plan.Warnings, t.checkNeighbours(), r.warnOfHolder()).Sorted(); t.plan.Warnings.HasErrors() {
 		return nil, t.plan.Warnings
 	}
+	t.checkProtection()
+	t.checkDepartures()
 	if unwinding {
 		return t, nil // there is no better course, whatever the cloud might say
 	}
@@ -167,6 +172,9 @@ func stopped(ctx context.Context, err error) error {
 
 // execute plans, asks and applies.
 func (r *run) execute(ctx context.Context) error {
+	if err := CheckDeletable(r.stack); err != nil && r.stack.Action == state.Delete {
+		return err
+	}
 	t, err := r.firstPlan(ctx)
 	if err != nil {
 		return err
@@ -182,13 +190,17 @@ func (r *run) execute(ctx context.Context) error {
 	if r.template != nil {
 		r.stack.Description = r.template.Description
 	}
-	return r.conduct(ctx, func() error {
+	err = r.conduct(ctx, func() error {
 		if err := r.dropOvertaken(ctx); err != nil {
 			return err
 		}
 		t.foresee()
 		return r.apply(ctx, t)
 	})
+	if err != nil {
+		return err
+	}
+	return r.settleDepartures(ctx)
 }
 
 // foresee lets onlookers see the resources that are yet to be made.

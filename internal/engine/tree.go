@@ -33,6 +33,7 @@ type tree struct {
 	declared int              // nodes so far, visited or not
 	path     []*node          // being visited, to name a cycle
 	wanted   map[*record]bool // kept by some node, or within a group that is undecided
+	wiped    map[*record]bool // kept, but erased by their updates
 	early    map[*record]bool // doomed, and in the way of a new object
 	fresh    map[name]*node   // nodes that will make an object of this name
 	pending  []pendingName
@@ -98,7 +99,7 @@ type node struct {
 func (r *run) expand(ctx context.Context) *tree {
 	t := &tree{
 		run: r, diagnostics: slices.Clone(r.mistakes), index: newIndex(r.ledger.within("")),
-		wanted: map[*record]bool{}, fresh: map[name]*node{}, reported: map[*node]bool{},
+		wanted: map[*record]bool{}, wiped: map[*record]bool{}, fresh: map[name]*node{}, reported: map[*node]bool{},
 	}
 	if r.template == nil {
 		return t
@@ -210,7 +211,7 @@ func (t *tree) planNode(s *scope) {
 		t.planGroup(s, properties)
 	}
 	if n.planned = n.step.action; n.step.keep != nil {
-		t.wanted[n.step.keep] = true
+		t.wanted[n.step.keep], t.wiped[n.step.keep] = true, n.step.wipes()
 	}
 }
 

@@ -37,6 +37,17 @@ const (
 	Hook   Action = "hook"
 )
 
+// The actions that change the state alone, outside any run.
+const (
+	Move      Action = "move"
+	Forget    Action = "forget"
+	Protect   Action = "protect"
+	Unprotect Action = "unprotect"
+)
+
+// IsEdit reports whether the action is one of those.
+func (a Action) IsEdit() bool { return a == Move || a == Forget || a == Protect || a == Unprotect }
+
 // Outcome is how far an action has come.
 type Outcome string
 
@@ -95,6 +106,10 @@ type Settings struct {
 	// HeldAsOf is when that had last changed the stack by then, on its own clock.
 	HeldBy   string    `json:"held_by,omitempty"`
 	HeldAsOf time.Time `json:"held_as_of,omitzero"`
+
+	// Only the holder of the stack's lock changes these.
+	Protected  Protections `json:"protected,omitempty"`
+	Departures []Departure `json:"departures,omitempty"`
 }
 
 // Settled reports whether the stack stands as its definition says, as far as its last run knew.

@@ -108,6 +108,8 @@ func (t *tracker) subject(event state.Event) string {
 func (t *tracker) track(event state.Event) string {
 	if event.Action == state.Signal || event.Action == state.Hook {
 		return t.aside(event)
+	} else if event.Action.IsEdit() {
+		return t.edit(event)
 	}
 	key, action, subject := keyOf(event), actions[event.Action], t.subject(event)
 	step := t.running[key]

@@ -29,6 +29,16 @@ type StackReport struct {
 	Resources []ResourceReport `json:"resources"`
 	Outputs   value.Value      `json:"outputs"`
 	Waiting   []Wait           `json:"waiting,omitempty"`
+
+	Protected []resource.Address `json:"protected,omitempty"` // "" is the whole stack
+	Pending   []Departure        `json:"pending,omitempty"`
+}
+
+// Departure is a move or a forget that the stack's definition has yet to follow.
+type Departure struct {
+	Action  state.Action     `json:"action"`
+	Address resource.Address `json:"address"`
+	To      resource.Address `json:"to,omitempty"`
 }
 
 // Wait is what a run under way is waiting for.
@@ -44,6 +54,8 @@ type ResourceReport struct {
 	ID      string           `json:"id"`
 	Status  string           `json:"status"`
 	Reason  string           `json:"reason,omitempty"`
+
+	Protected bool `json:"protected,omitempty"`
 }
 
 // NewStackSummary summarises a stack.
@@ -62,7 +74,20 @@ func NewStackReport(stack *state.Stack, objects []state.Object) StackReport {
 		if outcome == state.InProgress && stack.Outcome != state.InProgress {
 			outcome = state.Interrupted
 		}
-		report.Resources = append(report.Resources, ResourceReport{o.Address, o.Type, o.ID, state.Status(action, outcome), cmp.Or(o.Fault, o.Unhealthy)})
+		report.Resources = append(report.Resources, ResourceReport{
+			Address: o.Address, Type: o.Type, ID: o.ID, Status: state.Status(action, outcome), Reason: cmp.Or(o.Fault, o.Unhealthy),
+			Protected: len(stack.Settings.Protected.Covering(o.Address)) > 0,
+		})
+	}
+	for _, p := range stack.Settings.Protected {
+		report.Protected = append(report.Protected, p.Address)
+	}
+	for _, d := range stack.Settings.Departures {
+		action := state.Move
+		if d.To == "" {
+			action = state.Forget
+		}
+		report.Pending = append(report.Pending, Departure{action, d.From, d.To})
 	}
 	return report
 }
@@ -100,6 +125,16 @@ func Stack(w io.Writer, stack StackReport) {
 	}
 	for _, wait := range stack.Waiting {
 		fmt.Fprintln(w, caution.Render("waiting:"), oneLine(string(wait.Address)+", for "+wait.For))
+	}
+	for _, address := range stack.Protected {
+		fmt.Fprintln(w, good.Render("protected:"), oneLine(cmp.Or(string(address), "the whole stack")))
+	}
+	for _, d := range stack.Pending {
+		what := string(d.Address) + " was forgotten"
+		if d.Action == state.Move {
+			what = fmt.Sprintf("%s was moved to %s", d.Address, d.To)
+		}
+		fmt.Fprintln(w, caution.Render("pending:"), oneLine(what)+", and no up has completed since")
 	}
 	rows := [][]string{{"ADDRESS", "TYPE", "STATUS", "ID"}}
 	for _, r := range stack.Resources {

@@ -57,7 +57,7 @@ func (c *call) happenings(s stack, after int64, depth int) (all []happening, err
 		h := happening{Event: e, in: s, name: e.Address.Name()}
 		h.status, h.Message = eventStatus(e)
 		switch below := s.below(e.Address); {
-		case e.Address == s.address && e.Action != state.Hook && e.Action != state.Signal:
+		case e.Address == s.address && e.Action != state.Hook && e.Action != state.Signal && !e.Action.IsEdit():
 			h.name, h.ID, h.Type = s.name, s.id, "OS::Heat::Stack"
 			if action, _ := splitStatus(h.status); e.Outcome == state.InProgress {
 				h.Message = "Stack " + action + " started" // `hook poll` looks for these words

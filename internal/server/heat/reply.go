@@ -35,6 +35,14 @@ func notFound(format string, args ...any) error {
 	return &fault{http.StatusNotFound, "EntityNotFound", fmt.Sprintf(format, args...)}
 }
 
+// forProtection makes a protection's refusal, if there is one, the client's.
+func forProtection(refusal error) error {
+	if refusal == nil {
+		return nil
+	}
+	return notSupported("%v", refusal)
+}
+
 func busy(stack *state.Stack) error {
 	return &fault{http.StatusConflict, "ActionInProgress", fmt.Sprintf("stack %s is %s; try again when that has ended", stack.Name, status(stack.Action, stack.Outcome))}
 }

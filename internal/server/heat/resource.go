@@ -235,6 +235,9 @@ func (c *call) markUnhealthy() error {
 		if in.Stack.Outcome == state.InProgress {
 			return busy(in.Stack)
 		}
+		if err := engine.CheckReplaceable(in.Stack, f.Address); err != nil && mark.Bool() {
+			return forProtection(err)
+		}
 		for _, at := range f.roster.all {
 			if o := at.Object; o != nil && o.Form == state.Plain && o.OnDelete != template.External && f.Address.Holds(at.Address) {
 				if err := in.MarkUnhealthy(c.ctx, o, why); err != nil {

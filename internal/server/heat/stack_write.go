@@ -24,6 +24,11 @@ type proposal struct {
 	plan       *engine.Plan
 }
 
+// configure changes what a request can set, and leaves what may have changed since the request was read.
+func (p *proposal) configure(s *state.Settings) {
+	s.Tags, s.Timeout, s.Rollback, s.Trust = p.settings.Tags, p.settings.Timeout, p.settings.Rollback, p.settings.Trust
+}
+
 // propose lays a submission over a definition and plans it, so that its mistakes come back at once.
 func (c *call) propose(s submission, p *proposal, ignoreQuota bool) (err error) {
 	if p.settings, err = s.settings(p.settings); err != nil {
@@ -37,7 +42,7 @@ func (c *call) propose(s submission, p *proposal, ignoreQuota bool) (err error) 
 		return err
 	}
 	request := wanting(p.name, p.definition)
-	request.IgnoreQuota = ignoreQuota
+	request.IgnoreQuota, request.Rollback = ignoreQuota, p.settings.Rollback
 	if p.plan, err = e.Plan(c.ctx, request); err == nil && len(p.plan.Refusals) > 0 {
 		err = p.plan.Refusals
 	}
@@ -156,7 +161,7 @@ func (c *call) updateStack() error {
 	if err != nil {
 		return err
 	}
-	err = c.enqueue(top, op, func(settings *state.Settings) { *settings = p.settings }, func(in *state.Inbox) error {
+	err = c.enqueue(top, op, p.configure, func(in *state.Inbox) error {
 		latest, err := c.latestDefinition(in.Store, in.Stack)
 		switch {
 		case err != nil:
@@ -195,7 +200,7 @@ func (c *call) deleteStack() error {
 		if in.Stack.Action == state.Delete && in.Stack.Outcome == state.InProgress {
 			return errAskedAlready
 		}
-		return nil
+		return forProtection(engine.CheckDeletable(in.Stack))
 	})
 	if err != nil && !errors.Is(err, errAskedAlready) {
 		return err

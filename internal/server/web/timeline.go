@@ -45,7 +45,7 @@ func newTimeline(events []state.Event, standings []*state.Standing, running bool
 	}
 	began, ended := events[start].Time, events[start].Time
 	for _, e := range events[start:] {
-		if e.Action != state.Signal && (e.Action != state.Check || events[start].Action == state.Check) {
+		if e.Action != state.Signal && !e.Action.IsEdit() && (e.Action != state.Check || events[start].Action == state.Check) {
 			ended = e.Time
 		}
 	}
