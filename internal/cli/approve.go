@@ -24,6 +24,7 @@ func (op *operation) approve(ctx context.Context, plan *engine.Plan) error {
 		return err
 	}
 	plan.Warnings = append(plan.Warnings, op.warnOfSilence(plan)...)
+	op.aimMoves(plan)
 	view.Diagnostics(op.stderr, plan.Warnings)
 	harmless := len(plan.Changes)+len(plan.Undecided) == 0 && !plan.Redefined && plan.Action != state.Delete
 	return op.showAndAsk(ctx, op.yes || harmless, func(w io.Writer) { view.Plan(w, plan) })

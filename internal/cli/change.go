@@ -150,6 +150,7 @@ group member. Nothing is written. Without -t the stored template is used.`,
 		if err != nil {
 			return err
 		}
+		a.aimMoves(plan)
 		view.Diagnostics(a.stderr, plan.Warnings)
 		err = a.report(plan, func(w io.Writer) { view.Plan(w, plan) })
 		if err == nil && *detailed && len(plan.Changes)+len(plan.Undecided) > 0 {

@@ -87,12 +87,12 @@ func (a *app) editCommand(action state.Action, least, most int, cmd *cobra.Comma
 				return fmt.Errorf("%q is no address; `anneal show %s` lists them", arg, args[0])
 			}
 		}
-		return a.edit(cmd.Context(), &engine.Edit{Stack: args[0], Action: action, Address: addresses[0], To: addresses[1]}, *yes)
+		return a.edit(cmd.Context(), &engine.StateEdit{Stack: args[0], Action: action, Address: addresses[0], To: addresses[1]}, *yes)
 	}
 	return cmd
 }
 
-func (a *app) edit(ctx context.Context, edit *engine.Edit, yes bool) error {
+func (a *app) edit(ctx context.Context, edit *engine.StateEdit, yes bool) error {
 	store, stack, err := a.findStack(ctx, edit.Stack)
 	if err != nil {
 		return err
@@ -100,13 +100,24 @@ func (a *app) edit(ctx context.Context, edit *engine.Edit, yes bool) error {
 	e := &engine.Engine{Store: store, Scope: stack.Scope, Catalog: offline(stack.Scope.Provider).catalog()}
 	err = e.Edit(ctx, edit, func() error {
 		view.Diagnostics(a.stderr, edit.Warnings)
-		return a.showAndAsk(ctx, yes, func(w io.Writer) { view.Edit(w, edit) })
+		return a.showAndAsk(ctx, yes, func(w io.Writer) { view.StateEdit(w, edit) })
 	})
 	if err != nil {
 		return err
 	}
-	view.Edited(a.stderr, edit, stack.Name+a.sameTarget())
+	view.StateEdited(a.stderr, edit, stack.Name+a.sameTarget())
 	return a.report(edit, func(io.Writer) {})
+}
+
+// aimMoves gives the commands that a plan suggests the flags that reach its stack.
+func (a *app) aimMoves(plan *engine.Plan) {
+	plain := *a
+	plain.aws.ResponseBucket = "" // which move does not take
+	for i := range plan.Twins {
+		command := &plan.Twins[i].Command
+		words, _, _ := strings.Cut(*command, " -- ")
+		*command = words + plain.sameTarget() + (*command)[len(words):]
+	}
 }
 
 // completeAddress completes a stack's name, and after it an address.

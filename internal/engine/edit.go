@@ -14,9 +14,9 @@ import (
 	"anneal/internal/state"
 )
 
-// Edit is a change to the state alone: a move, a forget, or the setting or lifting of a protection.
+// StateEdit is a change to the state alone: a move, a forget, or the setting or lifting of a protection.
 // It is plain data, and needs neither the cloud nor the templates.
-type Edit struct {
+type StateEdit struct {
 	Stack   string           `json:"stack"`
 	Action  state.Action     `json:"action"`
 	Address resource.Address `json:"address"` // "" is the whole stack
@@ -40,7 +40,7 @@ type Edited struct {
 // editing is an edit, worked out against a stack's rows.
 type editing struct {
 	*run
-	*Edit
+	*StateEdit
 
 	placed     map[*record]bool // their addresses or dependencies have changed
 	dropped    []*record
@@ -50,9 +50,9 @@ type editing struct {
 }
 
 // Edit works an edit out, lets approve see it, and stores it in one transaction.
-func (e *Engine) Edit(ctx context.Context, edit *Edit, approve func() error) error {
+func (e *Engine) Edit(ctx context.Context, edit *StateEdit, approve func() error) error {
 	return e.withStack(ctx, Request{Stack: edit.Stack}, func(ctx context.Context, r *run) error {
-		ed := &editing{run: r, Edit: edit, placed: map[*record]bool{}, protected: r.stack.Settings.Protected, departures: r.stack.Settings.Departures}
+		ed := &editing{run: r, StateEdit: edit, placed: map[*record]bool{}, protected: r.stack.Settings.Protected, departures: r.stack.Settings.Departures}
 		edit.Objects = []Edited{}
 		workOut := map[state.Action]func() error{state.Move: ed.move, state.Forget: ed.forgetAll, state.Protect: ed.protect, state.Unprotect: ed.unprotect}
 		if err := workOut[edit.Action](); err != nil || edit.Idle {

@@ -10,13 +10,13 @@ import (
 	"anneal/internal/state"
 )
 
-func (w *world) tryEdit(action state.Action, addresses ...resource.Address) (*engine.Edit, error) {
+func (w *world) tryEdit(action state.Action, addresses ...resource.Address) (*engine.StateEdit, error) {
 	addresses = append(addresses, "", "")
-	edit := &engine.Edit{Stack: stackName, Action: action, Address: addresses[0], To: addresses[1]}
+	edit := &engine.StateEdit{Stack: stackName, Action: action, Address: addresses[0], To: addresses[1]}
 	return edit, w.engine.Edit(w.ctx, edit, func() error { return nil })
 }
 
-func (w *world) edit(action state.Action, addresses ...resource.Address) *engine.Edit {
+func (w *world) edit(action state.Action, addresses ...resource.Address) *engine.StateEdit {
 	w.t.Helper()
 	edit, err := w.tryEdit(action, addresses...)
 	w.must(err)
@@ -83,6 +83,7 @@ func TestAMoveKeepsTheObject(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inBoxedWorld(t, func(w *world) {
 				w.up(resources(r.before))
+				w.expectTwins(resources(r.after), string(r.from)+" "+string(r.to))
 				w.edit(state.Move, r.from, r.to)
 				w.expectError(w.rerun(nil), string(r.from)+" was moved to "+string(r.to))
 				w.expectWrites()
@@ -148,7 +149,7 @@ func TestAMistypedMoveLosesNothing(t *testing.T) {
 		w.editFails(state.Move, "server", "server", "both")
 
 		declined := errors.New("declined")
-		err := w.engine.Edit(w.ctx, &engine.Edit{Stack: stackName, Action: state.Move, Address: "server", To: "b"}, func() error { return declined })
+		err := w.engine.Edit(w.ctx, &engine.StateEdit{Stack: stackName, Action: state.Move, Address: "server", To: "b"}, func() error { return declined })
 		w.equal("after declining", errors.Is(err, declined) && slices.Contains(w.addresses(), "server"), true)
 
 		w.edit(state.Move, "server", "wbe")

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -26,6 +27,9 @@ type Plan struct {
 	// Undecided are the resources whose condition, and the groups whose members,
 	// are known only during apply. Apply stops before deleting anything of theirs.
 	Undecided []resource.Address `json:"undecided,omitempty"`
+
+	// Twins are deletes and creates that look like a change of address.
+	Twins []Twin `json:"suggested_moves,omitempty"`
 
 	Warnings source.Diagnostics `json:"warnings,omitempty"`
 
@@ -76,6 +80,7 @@ type Change struct {
 	Snapshot    bool `json:"snapshot,omitempty"`     // its data is copied before it goes
 	DeleteFirst bool `json:"delete_first,omitempty"` // the old object goes before the new one comes
 	Temporary   bool `json:"temporary,omitempty"`    // part of a member that serves during a rolling update
+	Protected   bool `json:"protected,omitempty"`    // so up refuses the plan
 
 	External bool `json:"-"` // the object that it will be is another's
 }
@@ -118,7 +123,7 @@ func (t *tree) describe() {
 		if !rec.succeeded {
 			t.plan.Changes = append(t.plan.Changes, Change{
 				Address: rec.Address, Type: rec.Type, Action: state.Delete, ID: rec.ID, Reason: t.whyDeleted(rec),
-				LosesData: t.losesData(rec), Retained: rec.retained, Snapshot: rec.copied, DeleteFirst: t.early[rec],
+				LosesData: t.losesData(rec), Retained: rec.retained, Snapshot: rec.copied, DeleteFirst: t.early[rec], Protected: t.forbids(rec),
 			})
 		}
 	}
@@ -165,7 +170,7 @@ func (t *tree) describeNode(n *node) {
 		change.Reason = strings.TrimPrefix(change.Reason+"; its zone is chosen from "+setter.ownZones().String(), "; ")
 	}
 	if st.action != state.Create {
-		change.ID = st.object.ID
+		change.ID, change.Protected = st.object.ID, t.forbids(cmp.Or(st.keep, st.old))
 	}
 	t.plan.Changes = append(t.plan.Changes, change)
 	if n.temporary {

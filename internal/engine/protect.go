@@ -113,10 +113,10 @@ func (t *tree) checkProtection() {
 	var offences []offence
 	harmed, guards := map[offence][]*record{}, map[offence]state.Protections{}
 	for _, rec := range t.ledger.within("") {
-		protections := t.protectionsOf(rec)
-		if len(protections) == 0 || t.harm(rec) == "" {
+		if !t.forbids(rec) {
 			continue
 		}
+		protections := t.protectionsOf(rec)
 		o := offence{howToLift(t.stack.Name, protections), t.harm(rec)}
 		if harmed[o] == nil {
 			offences = append(offences, o)
@@ -131,6 +131,11 @@ func (t *tree) checkProtection() {
 			t.refuse(o.guard, "%s is protected, and %s would be %s", guard, what, o.harm)
 		}
 	}
+}
+
+// forbids reports whether a protection stands against what the plan would do to an object.
+func (t *tree) forbids(rec *record) bool {
+	return rec != nil && len(t.protectionsOf(rec)) > 0 && t.harm(rec) != ""
 }
 
 // protectionsOf returns those that hold for an object. A rollback may take away

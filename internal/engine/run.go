@@ -129,6 +129,7 @@ func (r *run) firstPlan(ctx context.Context) (*tree, error) {
 	if unwinding {
 		return t, nil // there is no better course, whatever the cloud might say
 	}
+	t.plan.Twins = t.twins()
 	var survey sync.WaitGroup
 	var namesakes source.Diagnostics
 	if r.stack.Revision == 0 {

@@ -17,8 +17,8 @@ var edits = map[state.Action]struct{ due, done string }{
 	state.Unprotect: {"to be no longer protected.", "unprotected"},
 }
 
-// Edit prints what an edit would do.
-func Edit(w io.Writer, edit *engine.Edit) {
+// StateEdit prints what an edit would do.
+func StateEdit(w io.Writer, edit *engine.StateEdit) {
 	var rows [][]string
 	for _, o := range edit.Objects {
 		place := string(o.Address)
@@ -33,8 +33,8 @@ func Edit(w io.Writer, edit *engine.Edit) {
 	fmt.Fprintf(w, "%s %d %s\n", strong.Render("Plan for "+edit.Stack+":"), len(rows), edits[edit.Action].due)
 }
 
-// Edited says what came of an edit. target is what names the stack in a later command.
-func Edited(w io.Writer, edit *engine.Edit, target string) {
+// StateEdited says what came of an edit. target is what names the stack in a later command.
+func StateEdited(w io.Writer, edit *engine.StateEdit, target string) {
 	subject := cmp.Or(string(edit.Address), "stack "+edit.Stack)
 	switch {
 	case edit.Idle:

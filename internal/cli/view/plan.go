@@ -48,6 +48,21 @@ func Plan(w io.Writer, plan *engine.Plan) {
 		block.print(w, "")
 	}
 	fmt.Fprintf(w, "\n%s %s\n", strong.Render("Plan for "+plan.Stack+":"), total(plan))
+	twins(w, plan.Twins)
+}
+
+func twins(w io.Writer, twins []engine.Twin) {
+	const most = 30
+	if len(twins) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "\n%s\n", caution.Render("Some of what is deleted is just like what is created. If only its address has changed, keep it with:"))
+	for _, twin := range twins[:min(len(twins), most)] {
+		fmt.Fprintln(w, "  "+oneLine(twin.Command))
+	}
+	if len(twins) > most {
+		fmt.Fprintf(w, "and %d more, which --json lists.\n", len(twins)-most)
+	}
 }
 
 func total(plan *engine.Plan) string {
@@ -140,6 +155,9 @@ func (o outline) block(change engine.Change) *block {
 	}
 	if change.LosesData {
 		b.heading += "  " + alarm.Render("LOSES DATA")
+	}
+	if change.Protected {
+		b.heading += "  " + alarm.Render("PROTECTED")
 	}
 	for _, remark := range o.remarks(change) {
 		b.details = append(b.details, detail{label: faint.Render("# " + oneLine(remark))})
