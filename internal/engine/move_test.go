@@ -83,7 +83,11 @@ func TestAMoveKeepsTheObject(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inBoxedWorld(t, func(w *world) {
 				w.up(resources(r.before))
-				w.expectTwins(resources(r.after), string(r.from)+" "+string(r.to))
+				suggested := string(r.from) + " " + string(r.to)
+				if r.to == "a/inner" { // the plan keeps the stack a, so it is only its contents that have twins
+					suggested = "a/server a/inner/server"
+				}
+				w.expectTwins(resources(r.after), suggested)
 				w.edit(state.Move, r.from, r.to)
 				w.expectError(w.rerun(nil), string(r.from)+" was moved to "+string(r.to))
 				w.expectWrites()
