@@ -200,6 +200,9 @@ func (t *tree) doomed() []*record {
 			policies = []template.Policy{policy}
 		}
 		retain := rec.retained || t.retains(policies...) || rec.OnDelete == template.External
+		if _, declared := onReplace[rec.Address]; t.undoing && rec.Adopted && !declared {
+			retain = true // the definition from before an import lacks it, but no run made it
+		}
 		for ancestor := range rec.Address.Ancestors() {
 			retain = retain || retaining[ancestor]
 		}

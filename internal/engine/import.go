@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"anneal/internal/resource"
+	"anneal/internal/source"
+	"anneal/internal/state"
+	"anneal/internal/template"
+	"anneal/internal/value"
+)
+
+// Importation names an object that exists, and the resource that it is to be.
+// For a group of plain members, ID has one for each member, with commas between.
+type Importation struct {
+	Address resource.Address
+	ID      string
+}
+
+// Import takes objects into a stack, which may be new: all of them, or none. They are
+// stored as the cloud has them, so the next plan shows where they depart from the definition.
+func (e *Engine) Import(ctx context.Context, request Request, wanted []Importation, approve func(*Inheritance) error) error {
+	return e.withLock(ctx, request, func(ctx context.Context, request Request) error {
+		r, err := e.prepare(ctx, request)
+		if err != nil {
+			return err
+		}
+		if r.suspended {
+			return fmt.Errorf("stack %s is suspended; resume it first, with `openstack stack resume`", r.stack.Name)
+		}
+		r.stack.Action = state.Update
+		h := newHeir(r, nil)
+		t, err := h.takeImports(ctx, wanted)
+		if err != nil {
+			return err
+		}
+		inheritance := h.describe(t)
+		inheritance.Signalled, inheritance.Holders = nil, nil
+		if err := approve(inheritance); err != nil {
+			return err
+		}
+		var addresses []resource.Address
+		for _, importation := range wanted {
+			addresses = append(addresses, importation.Address)
+		}
+		return h.store(ctx, t, inheritance, "imported "+enumerate(addresses))
+	})
+}
+
+func (h *heir) takeImports(ctx context.Context, wanted []Importation) (*tree, error) {
+	ctx, cancel := h.withTimeout(ctx)
+	defer cancel()
+	if err := h.refresh(ctx); err != nil {
+		return nil, err
+	}
+	t, err := h.replan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, importation := range wanted {
+		if err := h.await(ctx, t, importation); err != nil {
+			return nil, err
+		}
+	}
+	if t, err = h.takeAll(ctx); err != nil {
+		return nil, err
+	}
+	for address, left := range h.waiting {
+		if len(left) > 0 {
+			return nil, fmt.Errorf("%s is no longer in the stack once the other objects are", address)
+		}
+	}
+	if err := h.checkImported(ctx); err != nil {
+		return nil, err
+	}
+	if t, err = h.replan(ctx); err != nil {
+		return nil, err
+	}
+	if clashes := t.checkNeighbours(); clashes.HasErrors() {
+		return nil, clashes
+	}
+	return t, nil
+}
+
+// await adds an object to those waiting, with the stacks and groups around it that have no row yet.
+func (h *heir) await(ctx context.Context, t *tree, importation Importation) error {
+	n, err := t.nodeAt(importation.Address)
+	switch {
+	case err != nil:
+		return err
+	case n.form != state.Plain:
+		return h.awaitMembers(ctx, t, n, strings.Split(importation.ID, ","))
+	}
+	if err := h.checkImportable(n); err != nil {
+		return fmt.Errorf("%s cannot be imported: %w", n.address, err)
+	}
+	id := strings.TrimSpace(importation.ID)
+	if kind := n.typ.Schema().Kind; h.Catalog.Lookups[kind] != nil {
+		if id, err = h.lookUp(ctx, name{kind, id}); err != nil {
+			return fmt.Errorf("%s: %w", n.address, err)
+		}
+	}
+	for _, c := range h.ledger.candidates(n.address) { // all are gone, and where ids are names, deleting one would hit the import
+		h.ousted = append(h.ousted, c.record)
+		h.ledger.remove(c.record)
+	}
+	h.waiting[n.address] = []resource.Legacy{{Address: n.address, ID: id}}
+	for at := range n.frame.owner.lineage {
+		if at.step.keep == nil {
+			h.waiting[at.address] = []resource.Legacy{{Address: at.address, ID: at.step.object.ID, Name: at.step.object.Name}}
+		}
+	}
+	return nil
+}
+
+func (h *heir) awaitMembers(ctx context.Context, t *tree, n *node, ids []string) error {
+	var open []resource.Address
+	for _, inner := range t.nodes {
+		if n.address.Holds(inner.address) && inner.form == state.Plain && !inner.temporary && h.checkImportable(inner) == nil {
+			open = append(open, inner.address)
+		}
+	}
+	slices.SortFunc(open, resource.Address.Compare)
+	if len(open) == 0 {
+		return fmt.Errorf("nothing within %s lacks an object that could be imported", n.address)
+	}
+	if len(ids) != len(open) {
+		return fmt.Errorf("%s takes %d id(s) with commas between, for %s in that order; or name the ones to import", n.address, len(open), enumerate(open))
+	}
+	for i, address := range open {
+		if err := h.await(ctx, t, Importation{address, ids[i]}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tree) nodeAt(address resource.Address) (*node, error) {
+	var addresses []string
+	for _, n := range t.nodes {
+		switch {
+		case n.address != address:
+			addresses = append(addresses, string(n.address))
+		case n.absent || n.conditional():
+			return nil, fmt.Errorf("the condition of %s is false, or not known yet", address)
+		default:
+			return n, nil
+		}
+	}
+	hint := source.Suggest(string(address), addresses)
+	if !strings.HasPrefix(hint, "did you mean") {
+		hint = "add it to the template, and give that with -t"
+	}
+	return nil, fmt.Errorf("the definition has no resource %q; %s", address, hint)
+}
+
+func (h *heir) checkImportable(n *node) error {
+	_, inCloud := n.typ.(resource.Driver)
+	switch {
+	case !inCloud:
+		return fmt.Errorf("%s has no object in the cloud", n.typeName)
+	case n.isExternal():
+		return errors.New("it has an external_id")
+	case len(h.waiting[n.address]) > 0:
+		return errors.New("it is named twice")
+	}
+	for _, c := range h.ledger.candidates(n.address) {
+		if !c.record.gone {
+			return fmt.Errorf("it has the object %s already; `anneal forget` lets go of that", c.ID)
+		}
+	}
+	return nil
+}
+
+// checkImported sees that each object exists and is no stack's, and stores it as it is.
+func (h *heir) checkImported(ctx context.Context) error {
+	objects := slices.DeleteFunc(slices.Clone(h.taken), func(rec *record) bool { return rec.Form != state.Plain })
+	for _, rec := range objects {
+		if rec.gone {
+			return fmt.Errorf("%s: the cloud shows no %s with the id %s that fits the resource's properties", rec.Address, rec.Type, rec.ID)
+		}
+		if err := h.checkUnowned(ctx, rec); err != nil {
+			return fmt.Errorf("%s: %w", rec.Address, err)
+		}
+	}
+	if err := h.audit(ctx); err != nil {
+		return err
+	}
+	for _, rec := range objects {
+		for _, drift := range rec.drifts {
+			rec.Properties, rec.Inputs = withOrWithout(rec.Properties, drift.Property, drift.Found), withOrWithout(rec.Inputs, drift.Property, drift.Found)
+		}
+	}
+	for _, rec := range h.ledger.within("") {
+		rec.drifts = nil
+	}
+	return nil
+}
+
+func withOrWithout(v value.Value, key string, item value.Value) value.Value {
+	if item.IsNull() {
+		return v.Without(key)
+	}
+	return v.With(key, item)
+}
+
+func (h *heir) checkUnowned(ctx context.Context, rec *record) error {
+	same := func(other *state.Object) bool {
+		typ := h.Catalog.Type(other.Type)
+		return other.ID == rec.ID && typ != nil && typ.Schema() == rec.typ.Schema() && other.OnDelete != template.External
+	}
+	for _, other := range h.ledger.collect("", func(other *record) bool { return other != rec && !other.gone && same(&other.Object) }) {
+		return fmt.Errorf("%s is this stack's %s; `anneal move` gives an object another address", rec.ID, other.Address)
+	}
+	for _, stack := range h.neighbours {
+		switch other, err := h.Store.ObjectOf(ctx, stack, rec.ID); {
+		case err != nil:
+			return err
+		case other != nil && same(other):
+			return fmt.Errorf("%s belongs to the stack %s; run `anneal forget %s %s` first", rec.ID, stack.Name, stack.Name, other.Address)
+		}
+	}
+	return nil
+}
