@@ -70,11 +70,17 @@ func deploymentSchema(name, doc string, more ...resource.Property) *resource.Sch
 func (d deployment) Schema() *resource.Schema { return d.schema }
 
 func deploymentID(obj resource.Object) string {
+	if obj.Adopted {
+		return obj.ID
+	}
 	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(obj.Marker)).String()
 }
 
 func (d deployment) Create(ctx context.Context, obj resource.Object) (string, error) {
 	idle := withStatus(value.Null.With("action", value.String("INIT")).With(offered, value.Null), complete, "there is nothing to apply yet")
+	if obj.Adopted {
+		idle = idle.With("output_values", obj.Inherited)
+	}
 	return deploymentID(obj), d.Shelf().Add(ctx, &state.Document{ID: deploymentID(obj), Kind: DeploymentKind, Server: obj.Inputs.Get("server").Str(), Body: idle})
 }
 
@@ -87,6 +93,9 @@ func (d deployment) Finish(ctx context.Context, obj resource.Object) (value.Valu
 }
 
 func (d deployment) Update(ctx context.Context, obj resource.Object, change resource.Change) (value.Value, error) {
+	if err := d.shelve(ctx, obj); err != nil {
+		return value.Null, err
+	}
 	if !slices.ContainsFunc(change.Properties, func(name string) bool { return name != "actions" && name != resource.PublicURL }) {
 		return d.await(ctx, obj)
 	}
@@ -104,12 +113,18 @@ func (d deployment) Update(ctx context.Context, obj resource.Object, change reso
 }
 
 func (d deployment) Suspend(ctx context.Context, obj resource.Object) error {
-	_, err := d.deploy(ctx, obj, "SUSPEND")
-	return err
+	return d.act(ctx, obj, "SUSPEND")
 }
 
 func (d deployment) Resume(ctx context.Context, obj resource.Object) error {
-	_, err := d.deploy(ctx, obj, "RESUME")
+	return d.act(ctx, obj, "RESUME")
+}
+
+func (d deployment) act(ctx context.Context, obj resource.Object, action string) error {
+	if err := d.shelve(ctx, obj); err != nil {
+		return err
+	}
+	_, err := d.deploy(ctx, obj, action)
 	return err
 }
 
@@ -136,6 +151,9 @@ func (d deployment) Read(ctx context.Context, objs []resource.Object) (map[strin
 		if err != nil {
 			return nil, err
 		} else if held == nil {
+			if !obj.Inherited.IsNull() {
+				all[obj.ID] = resource.Observation{Attributes: obj.Inherited}
+			}
 			continue
 		}
 		seen := resource.Observation{Attributes: value.Map(held.Body.Get("output_values").Entries()...)}

@@ -86,6 +86,12 @@ func handleID(obj resource.Object) string {
 	return cmp.Or(target.ID, obj.Inputs.Get("handle").Str())
 }
 
+// reports returns what the object's handle has been sent, here or before an adoption.
+func (w waitCondition) reports(ctx context.Context, obj resource.Object) (value.Value, error) {
+	sent, err := w.store.Signals(ctx, obj.Stack.ID, handleID(obj))
+	return value.Map(append(obj.Inherited.Entries(), sent.Entries()...)...), err
+}
+
 // judge returns the attributes, how many reports are missing, and why waiting for them is no use.
 func judge(obj resource.Object, reports value.Value, deadline time.Time) (attributes value.Value, missing int64, failure error) {
 	data := value.Map(reports.Transform(func(r value.Value) value.Value { return r.Get("data") }).Entries()...)
@@ -119,7 +125,7 @@ func (w waitCondition) await(ctx context.Context, obj resource.Object, since tim
 	}
 	deadline := since.Add(seconds(obj.Inputs.Get("timeout")))
 	err = poll(ctx, func() (string, error) {
-		reports, err := w.store.Signals(ctx, obj.Stack.ID, handleID(obj))
+		reports, err := w.reports(ctx, obj)
 		if err != nil {
 			return "", err
 		}
@@ -162,7 +168,7 @@ func (w waitCondition) Update(ctx context.Context, obj resource.Object, _ resour
 func (w waitCondition) Read(ctx context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
 	all := map[string]resource.Observation{}
 	for _, obj := range objs {
-		reports, err := w.store.Signals(ctx, obj.Stack.ID, handleID(obj))
+		reports, err := w.reports(ctx, obj)
 		if err != nil {
 			return nil, err
 		}

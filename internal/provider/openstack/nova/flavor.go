@@ -161,7 +161,7 @@ func (f flavor) Survey(ctx context.Context, stack string) (ids []string, err err
 
 // usurped reports whether an id that the template chose has passed to another's flavor.
 func (f flavor) usurped(ctx context.Context, obj resource.Object) (bool, error) {
-	if obj.ID == "" || obj.Marker == "" || chosenID(obj.Inputs).IsZero() {
+	if obj.ID == "" || obj.Marker == "" || obj.Adopted || chosenID(obj.Inputs).IsZero() {
 		return false, nil
 	}
 	current, err := f.Collection.Get(ctx, obj.ID)

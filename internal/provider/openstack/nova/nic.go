@@ -95,7 +95,7 @@ func givenIn(inputs, port value.Value) bool {
 }
 
 func ownedBy(obj resource.Object, port value.Value) bool {
-	return obj.Marker != "" && neutron.Marking.Of(port) == obj.Marker
+	return obj.Marker != "" && neutron.Marking.Of(port) == obj.Marker || slices.Contains(obj.Parts, idOf(port))
 }
 
 // wiring pairs a server's interfaces with the ports that it has.

@@ -36,7 +36,7 @@ func (s *server) taggedPorts(ctx context.Context, obj resource.Object, before va
 	return ports, err
 }
 
-// ownPorts returns the ports that carry the server's marker, attached or not.
+// ownPorts returns the ports that carry the server's marker or were adopted with it, attached or not.
 func (s *server) ownPorts(ctx context.Context, obj resource.Object) ([]value.Value, error) {
 	if obj.Marker == "" {
 		return nil, nil
@@ -48,7 +48,12 @@ func (s *server) ownPorts(ctx context.Context, obj resource.Object) ([]value.Val
 	} else {
 		ports, err = s.network.Ports.Where(ctx, "description", string(obj.Marker))
 	}
-	return slices.DeleteFunc(ports, func(port value.Value) bool { return !ownedBy(obj, port) }), err
+	if err != nil {
+		return nil, err
+	}
+	ports = slices.DeleteFunc(ports, func(port value.Value) bool { return !ownedBy(obj, port) || slices.Contains(obj.Parts, idOf(port)) })
+	adopted, err := s.network.Ports.Where(ctx, "id", obj.Parts...)
+	return append(ports, adopted...), err
 }
 
 // describesPorts reports whether a port's description may hold more than the marker.

@@ -27,7 +27,7 @@ type container struct {
 func (*container) Schema() *resource.Schema { return &containerSchema }
 
 func isOurs(obj resource.Object, current value.Value) bool {
-	return !current.IsNull() && (obj.Marker == "" || slices.Contains(markers(current), obj.Marker))
+	return !current.IsNull() && (obj.Marker == "" || obj.Adopted || slices.Contains(markers(current), obj.Marker))
 }
 
 // own returns the container's headers, or null if it is gone or another has its name.
