@@ -20,6 +20,35 @@ func WriteYAML(v value.Value) (string, error) {
 	return strings.ReplaceAll(string(text), lastLine, ""), err
 }
 
+// WriteReadable returns a known value as a person would write it: with its keys in their order, and long texts as blocks.
+func WriteReadable(v value.Value) (string, error) {
+	text, err := yaml.Dump(readableNode(v), yaml.WithIndent(2), yaml.WithLineWidth(-1), yaml.WithUnicode(true))
+	return string(text), err
+}
+
+func readableNode(v value.Value) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.MappingNode}
+	switch text := v.Str(); {
+	case v.Kind() == value.KindMap:
+		for key, item := range v.All() {
+			node.Content = append(node.Content, readableNode(value.String(key)), readableNode(item))
+		}
+	case v.Kind() == value.KindList:
+		node.Kind = yaml.SequenceNode
+		for _, item := range v.Items() {
+			node.Content = append(node.Content, readableNode(item))
+		}
+	case strings.Contains(text, "\n"):
+		node.Kind, node.Value, node.Style = yaml.ScalarNode, text, yaml.LiteralStyle // the emitter turns to quotes where it must
+		if strings.TrimSpace(text[:1]) == "" {
+			node.Style = yaml.DoubleQuotedStyle // readers disagree on blocks that start with a blank
+		}
+	default:
+		return yamlNode(v)
+	}
+	return node
+}
+
 // lastLine follows a string's final line break while it is written. Without it
 // the emitter leaves the closing quote unindented, which strict readers refuse.
 var lastLine = rand.Text()

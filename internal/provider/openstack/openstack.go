@@ -18,6 +18,7 @@ import (
 	"anneal/internal/provider/openstack/cinder"
 	"anneal/internal/provider/openstack/designate"
 	"anneal/internal/provider/openstack/glance"
+	"anneal/internal/provider/openstack/heat"
 	"anneal/internal/provider/openstack/neutron"
 	"anneal/internal/provider/openstack/nova"
 	"anneal/internal/provider/openstack/octavia"
@@ -65,6 +66,9 @@ func (c *Cloud) ProjectName() string { return c.session.ProjectName }
 
 // Region returns the region that was given, or else the catalog's only one.
 func (c *Cloud) Region() string { return c.session.Region }
+
+// Heat returns the project's Heat, to adopt stacks from.
+func (c *Cloud) Heat() *heat.Client { return heat.NewClient(c.session) }
 
 // Register adds the types, lookups and facts to a catalog. With a nil cloud, only the
 // schemas and the kinds of lookup may be used.
