@@ -59,6 +59,13 @@ func (f *definitionFlags) register(cmd *cobra.Command) {
 
 // check finds what is wrong with the flags themselves.
 func (f *definitionFlags) check() error {
+	if f.template == "" && len(f.environments) > 0 {
+		return errors.New("-e needs -t: without a template, the stored template and environments are used")
+	}
+	return f.checkValues()
+}
+
+func (f *definitionFlags) checkValues() error {
 	for i, parameter := range f.parameters {
 		if key, _, found := strings.Cut(parameter, "="); !found || strings.TrimSpace(key) == "" {
 			return fmt.Errorf("-p number %d is not of the form KEY=VALUE", i+1) // its text may be a password
@@ -69,9 +76,6 @@ func (f *definitionFlags) check() error {
 	}
 	if err := checkPublicURL(f.publicURL); err != nil {
 		return err
-	}
-	if f.template == "" && len(f.environments) > 0 {
-		return errors.New("-e needs -t: without a template, the stored template and environments are used")
 	}
 	_, err := parseTags(f.tags)
 	return err

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"anneal/internal/cli/view"
+	"anneal/internal/provider/openstack/heat"
+	"anneal/internal/resource"
+	"anneal/internal/state"
+	"anneal/internal/value"
+)
+
+// letGo has Heat forget a stack that is stored. held is nil if it has already.
+func (ad *adoption) letGo(ctx context.Context, stack *state.Stack, held *heat.Stack) error {
+	if held == nil {
+		return nil
+	}
+	ctx, cancel := ad.withTimeout(ctx)
+	defer cancel()
+	objects, err := ad.store.Objects(ctx, stack)
+	if err != nil {
+		return err
+	}
+	ours := map[string]bool{}
+	for _, o := range objects {
+		ours[o.ID] = true
+	}
+	if held.ChangedAt().After(stack.Settings.HeldAsOf) {
+		for _, o := range held.Objects() {
+			if o.CreatedAt.After(stack.Settings.HeldAsOf) && o.Name == "" && uuid.Validate(o.ID) == nil && !ours[o.ID] {
+				return fmt.Errorf("after the adoption Heat made %s (%s), which nobody would own; `anneal import` it, or have Heat remove it", o.Address, o.ID)
+			}
+		}
+	}
+	var telling sync.Mutex
+	release := heat.Release{
+		Tell: func(text string) {
+			telling.Lock()
+			defer telling.Unlock()
+			view.Note(ad.stderr, text)
+		},
+		Gone: func(ctx context.Context, typeName, id string, properties value.Value) (bool, error) {
+			if ours[id] {
+				return false, nil
+			}
+			return surelyGone(ctx, ad.engine.Catalog.Type(typeName), id, properties)
+		},
+	}
+	if err := release.Run(ctx, held); err != nil {
+		return fmt.Errorf("%w\nThe stack is adopted and no object was deleted, but Heat still lists it. Do not update or delete it there; run this command again", err)
+	}
+	return nil
+}
+
+// surelyGone is false for an object that goes by a name, or is found through one: that may have passed to another.
+func surelyGone(ctx context.Context, typ resource.Type, id string, properties value.Value) (bool, error) {
+	driver, inCloud := typ.(resource.Driver)
+	if !inCloud || uuid.Validate(id) != nil {
+		return false, nil
+	}
+	schema, byName := driver.Schema(), false
+	inputs, problems := schema.Coerce(properties)
+	inputs = schema.ReplaceNames(schema.WithDefaults(inputs), func(name resource.Name) value.Value {
+		byName = byName || uuid.Validate(name.Value.Str()) != nil
+		return name.Value
+	})
+	if schema.Unmarked || schema.Dependent && (byName || len(problems) > 0) {
+		return false, nil
+	}
+	seen, err := driver.Read(ctx, []resource.Object{{ID: id, Inputs: inputs, Adopted: true}})
+	return err == nil && len(seen) == 0, err
+}
