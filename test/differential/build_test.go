@@ -44,17 +44,25 @@ func TestBuildsWhatHeatBuilds(t *testing.T) {
 	}
 }
 
-func (u *suite) compare(t *testing.T, s *sample) (verdict, detail string) {
-	found := surveyOf(s.bundle)
+// unbuildable says why a template is not for both sides to build on the lab, or gives "".
+func (s *sample) unbuildable(found *survey) (why, detail string) {
 	switch {
 	case !s.builtin:
-		return "not compared: needs a plug-in", ""
+		return "needs a plug-in", ""
 	case s.bundle.Unreadable != "" || found.fetches:
-		return "not compared: names a URL, or a file that Heat's client cannot read", s.bundle.Unreadable
+		return "names a URL, or a file that Heat's client cannot read", s.bundle.Unreadable
 	case len(found.foreign()) > 0:
-		return "not compared: has a type that anneal leaves out", strings.Join(found.foreign(), " ")
+		return "has a type that anneal leaves out", strings.Join(found.foreign(), " ")
 	case found.waits:
-		return "not compared: waits for a guest", ""
+		return "waits for a guest", ""
+	}
+	return "", ""
+}
+
+func (u *suite) compare(t *testing.T, s *sample) (verdict, detail string) {
+	found := surveyOf(s.bundle)
+	if why, detail := s.unbuildable(found); why != "" {
+		return "not compared: " + why, detail
 	}
 	c := settingFor(found)
 	inputs := encode(t, []any{s.bundle, c})

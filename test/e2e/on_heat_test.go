@@ -1,0 +1,101 @@
+//go:build lab
+
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"anneal/test/proxy"
+)
+
+// onHeat runs the real `openstack stack` against the lab's Heat, and waits for the stack to come to rest. It returns its status.
+func (w *world) onHeat(verb, stack string, args ...string) (status string) {
+	w.Helper()
+	cmd := exec.CommandContext(w.Context(), "openstack", append([]string{"stack", verb, stack}, args...)...)
+	cmd.Env = []string{"HOME=" + w.dir, "OS_AUTH_TYPE=admin_token", "OS_TOKEN=" + w.cloud.token, "OS_ENDPOINT=" + w.cloud.endpoints["orchestration"]}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		w.Fatalf("openstack stack %s: %v\n%s", verb, err, output)
+	}
+	if verb == "create" {
+		w.stacks[stack] = true
+		w.Cleanup(func() {
+			for _, left := range w.heatStacks("") {
+				w.cloud.call("orchestration", http.MethodDelete, heatPath(left), "", nil)
+			}
+		})
+	}
+	return w.heatAtRest(stack).text("stack_status")
+}
+
+func heatPath(stack object) string { return "/stacks/" + stack.text("stack_name") + "/" + stack.id() }
+
+func (w *world) heatStacks(query string) []object {
+	return w.cloud.get("orchestration", "/stacks"+query, "stacks")
+}
+
+func (w *world) heatAtRest(name string) object {
+	w.Helper()
+	w.cloud.await("Heat", func() bool {
+		return !slices.ContainsFunc(w.heatStacks("?show_nested=true"), func(s object) bool { return strings.HasSuffix(s.text("stack_status"), "IN_PROGRESS") })
+	})
+	return w.heatStacks("?name=" + name)[0]
+}
+
+func (w *world) heatOutputs(name string) map[string]any {
+	var reply struct{ Stack struct{ Outputs []object } }
+	w.cloud.call("orchestration", http.MethodGet, heatPath(w.heatAtRest(name)), "", &reply)
+	outputs := map[string]any{}
+	for _, output := range reply.Stack.Outputs {
+		outputs[output.text("output_key")] = output["output_value"]
+	}
+	return outputs
+}
+
+func (w *world) ownOutputs(stack string) (outputs map[string]any) {
+	w.Helper()
+	must(w.T, json.Unmarshal([]byte(w.succeeds("output", stack, "--json").stdout), &outputs))
+	return outputs
+}
+
+// adopt expects that no write is sent, to Heat or to any other service.
+func (w *world) adopt(stack string, args ...string) result {
+	w.Helper()
+	r := w.succeeds(append([]string{"adopt", stack, "--from-heat", "--yes"}, args...)...)
+	w.equal("writes of adopt", proxy.Writes(r.requests), []proxy.Request{})
+	return r
+}
+
+// fingerprint is what any write to a server or to Neutron's objects would change.
+func (w *world) fingerprint() map[string]string {
+	prints := map[string]string{}
+	for _, kind := range []string{"server", "port", "network", "subnet", "router", "address", "firewall", "balancer", "pool", "listener", "volume"} {
+		for _, o := range w.cloud.list(kind) {
+			if kind != "server" && kind != "volume" && o.text("project_id") != w.cloud.projectID {
+				continue
+			}
+			prints[kind+" "+o.id()] = o.text("updated") + o.text("updated_at") + o.text("revision_number")
+		}
+	}
+	return prints
+}
+
+// release expects that Heat then lists nothing, and that no object was touched.
+func (w *world) release(stack string) result {
+	w.Helper()
+	held, prints := w.made(), w.fingerprint()
+	r := w.succeeds("adopt", stack, "--from-heat", "--release", "--yes")
+	w.expectReleased(stack, held)
+	w.equal("when each object was last changed", w.fingerprint(), prints)
+	return r
+}
+
+func (w *world) expectReleased(stack string, held inventory) {
+	w.Helper()
+	w.cloud.await("Heat to list no stack at any depth", func() bool { return len(w.heatStacks("?show_nested=true")) == 0 })
+	w.equal("every object, by id", w.made(), held)
+	w.equal("a warning that Heat holds it", strings.Contains(w.succeeds("plan", stack).stderr, "still holds"), false)
+}
