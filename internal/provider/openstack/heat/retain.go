@@ -186,8 +186,12 @@ func (v survey) retaining(ctx context.Context, s *Stack) (value.Value, error) {
 				return value.Null, fmt.Errorf("%s: %w", e.address, err)
 			}
 			declared, given = api.Fields{"type": e.typeName(), "deletion_policy": "Retain"}, given.With(e.name(), parts)
-			for part := range parts.All() {
-				declared[part] = api.Fields{"get_param": []string{"given", e.name(), part}}
+			for part, entries := range parts.All() {
+				references := api.Fields{}
+				for key := range entries.All() {
+					references[key] = api.Fields{"get_param": []string{"given", e.name(), part, key}}
+				}
+				declared[part] = references
 			}
 		}
 		resources = resources.With(e.name(), value.Of(declared))
@@ -240,7 +244,11 @@ func (v survey) restate(ctx context.Context, e *entry) (value.Value, error) {
 		return parts, nil
 	}
 	reply, err := e.stack.get(ctx, nil, "resources", e.name(), "metadata") // a guest's agent would act on a change
-	return parts.With("metadata", value.Map(reply.Get("metadata").Entries()...)), err
+	metadata := value.Map(reply.Get("metadata").Entries()...)
+	if properties.Get("user_data_format").Str() == "SOFTWARE_CONFIG" {
+		metadata = metadata.Without("deployments", "os-collect-config") // Heat adds them, and keeps them
+	}
+	return parts.With("metadata", metadata), err
 }
 
 // revive marks a resource unhealthy and takes that back. It then has an event
