@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"anneal/internal/cli/view"
 	"anneal/internal/engine"
@@ -55,8 +56,7 @@ outputs are read afresh. What was deleted since is made anew, without its data.`
   anneal revert web 3 -p image=debian-12 --yes --rollback`,
 	}
 	op := a.newOperation(cmd)
-	op.definition.registerOverrides(cmd)
-	op.registerLimits(cmd)
+	op.registerPlanningWithoutFiles(cmd)
 	rollback := op.registerApplying(cmd)
 	cmd.Args = takes(1, 2)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -77,14 +77,16 @@ outputs are read afresh. What was deleted since is made anew, without its data.`
 	return cmd
 }
 
-// registerOverrides is register without the flags that name files.
-func (f *definitionFlags) registerOverrides(cmd *cobra.Command) {
+// registerPlanningWithoutFiles is registerPlanning less -t and -e.
+func (op *operation) registerPlanningWithoutFiles(cmd *cobra.Command) {
 	all := &cobra.Command{}
-	f.register(all)
-	f.cmd = cmd
-	for _, name := range []string{"parameter", "from", "tags", "public-url", "offline"} {
-		cmd.Flags().AddFlag(all.Flags().Lookup(name))
-	}
+	op.registerPlanning(all)
+	op.definition.cmd = cmd
+	all.Flags().VisitAll(func(flag *pflag.Flag) {
+		if flag.Name != "template" && flag.Name != "environment" {
+			cmd.Flags().AddFlag(flag)
+		}
+	})
 }
 
 // revision returns the definition to go back to, and warns of the sizes that do not.

@@ -14,9 +14,13 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-// damaged is the error for a state whose content cannot be trusted.
-func damaged(cause error) error {
-	return fmt.Errorf("the state is damaged: %w; restore a backup, or import an export into a new state", cause)
+// damageError is for a state whose content cannot be trusted.
+type damageError struct{ cause error }
+
+func damaged(cause error) error { return damageError{cause} }
+
+func (e damageError) Error() string {
+	return fmt.Sprintf("the state is damaged: %v; restore a backup, or import an export into a new state", e.cause)
 }
 
 // What a checksum covers is part of the format: to cover more, a migration must clear them all.
@@ -25,8 +29,11 @@ const (
 		parameters, outputs, epoch, next_object, created_at, updated_at, exports, imports, fed_by, description, settings))`
 	objectSum = `checksum(concat_ws('|', stack, key, address, type, form, id, name, marker, zone, phase, fault,
 		on_delete, copy, depends_on, unsettled, body, created_at, unhealthy))`
-	rowSum = `iif(c.object = -1, (SELECT ` + stackSum + ` FROM stacks WHERE key = c.stack),
-		(SELECT ` + objectSum + ` FROM objects WHERE stack = c.stack AND key = c.object))`
+	operationSum = `checksum(concat_ws('|', stack, key, action, request, begun, cancel))`
+
+	rowSum = `CASE WHEN c.object = -1 THEN (SELECT ` + stackSum + ` FROM stacks WHERE key = c.stack)
+		WHEN c.object < -1 THEN (SELECT ` + operationSum + ` FROM operations WHERE key = -1 - c.object)
+		ELSE (SELECT ` + objectSum + ` FROM objects WHERE stack = c.stack AND key = c.object) END`
 
 	firstFormatWithSums = 4
 )
@@ -58,7 +65,8 @@ var fileChecks = []struct {
 	{1, `SELECT 'there are ' || kind || ' of a stack that is missing' FROM
 		(SELECT DISTINCT 'objects' AS kind, stack FROM objects UNION SELECT DISTINCT 'revisions', stack FROM revisions)
 		WHERE stack NOT IN (SELECT key FROM stacks)`},
-	{firstFormatWithSums, `SELECT 'the row of ' || coalesce((SELECT address || ' in ' FROM objects WHERE stack = c.stack AND key = c.object), '') ||
+	{firstFormatWithSums, `SELECT 'the row of ' || iif(c.object < -1, 'an operation on ', '') ||
+		coalesce((SELECT address || ' in ' FROM objects WHERE stack = c.stack AND key = c.object), '') ||
 		'stack ' || coalesce((SELECT name FROM stacks WHERE key = c.stack), c.stack) || ' does not match its checksum'
 		FROM checksums c WHERE sum IS NOT NULL AND sum IS NOT ` + rowSum},
 }

@@ -1,6 +1,7 @@
 package state_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -30,6 +31,7 @@ func overwrite(t *testing.T, path, old, replacement string) {
 func asFormat3(t *testing.T, path string) {
 	execute(t, path, `DROP TRIGGER stack_added; DROP TRIGGER stack_changed; DROP TRIGGER stack_removed;
 		DROP TRIGGER object_added; DROP TRIGGER object_changed; DROP TRIGGER object_removed;
+		DROP TRIGGER operation_added; DROP TRIGGER operation_changed; DROP TRIGGER operation_removed;
 		DROP TABLE checksums; DELETE FROM goose_db_version WHERE version_id > 3`)
 }
 
@@ -58,6 +60,7 @@ func TestADamagedFileIsRefusedUntouched(t *testing.T) {
 		"malformed":                                    func(t *testing.T, path string) { check(t, os.Truncate(path, int64(len(read(t, path))-4096))) },
 		"row of server in stack web does not match":    func(t *testing.T, path string) { overwrite(t, path, "Retain", "Delete") },
 		"row of stack web does not match":              func(t *testing.T, path string) { overwrite(t, path, "the site", "the sitd") },
+		"row of an operation on stack web":             func(t *testing.T, path string) { overwrite(t, path, `"rollback":true`, `"rollbaak":true`) },
 		"no such column":                               func(t *testing.T, path string) { overwrite(t, path, "attempts", "attemptr") },
 		"no such table":                                func(t *testing.T, path string) { execute(t, path, `DROP TABLE goose_db_version`) },
 		"there are objects of a stack that is missing": func(t *testing.T, path string) { execute(t, path, `DELETE FROM stacks WHERE name = 'web'`) },
@@ -98,6 +101,8 @@ func TestAMigratedFileHasChecksumsAndARowMendedByHandIsTaken(t *testing.T) {
 	same(t, contents(t, open(t, state.Config{Path: path})), contents(t, open(t, state.Config{Path: filled(t)})))
 }
 
+var flips = flag.Int("flips", 100, "how many bytes of a state to change, one at a time")
+
 func TestNoChangedByteAltersWhatAPlanIsMadeFrom(t *testing.T) {
 	path := filled(t)
 	basis := func() (string, error) {
@@ -115,18 +120,21 @@ func TestNoChangedByteAltersWhatAPlanIsMadeFrom(t *testing.T) {
 		return fmt.Sprint(*web, objects, definition), err
 	}
 	sound, want, refusals := []byte(read(t, path)), must(basis()), 0
-	var used []int // the places, outside the schema's text, that hold anything
+	var used []int
 	for at, b := range sound {
-		if b != 0 && at >= 4096 && !strings.Contains(string(sound[at/4096*4096:][:4096]), "CREATE T") {
+		if b != 0 {
 			used = append(used, at)
 		}
 	}
-	for places := range slices.Chunk(used, len(used)/100) {
+	for places := range slices.Chunk(used, max(1, len(used) / *flips)) {
 		at, harmed := places[0], slices.Clone(sound)
 		harmed[at] ^= 1 << (at % 8)
 		check(t, os.WriteFile(path, harmed, 0o600))
 		if got, err := basis(); err != nil {
 			refusals++
+			if read(t, path) != string(harmed) {
+				t.Errorf("with byte %d changed, the file was written to: %v", at, err)
+			}
 		} else if got != want {
 			t.Errorf("byte %d gives %s", at, got)
 		}
@@ -138,6 +146,7 @@ func TestNoChangedByteAltersWhatAPlanIsMadeFrom(t *testing.T) {
 
 func TestDamageDoneThroughSQLIsNamed(t *testing.T) {
 	for statement, want := range map[string]string{
+		`UPDATE seal SET proof = 'x'`:                          "the proof of its key has been altered",
 		`DROP TABLE memos`:                                     "memos",
 		`ALTER TABLE events DROP COLUMN message`:               "message",
 		`DELETE FROM revisions WHERE number = 2`:               "revision 2 is missing",

@@ -72,7 +72,7 @@ func ParseExport(file []byte) (*Export, error) {
 	case version < 1:
 		return nil, damagedExport("it has no version")
 	case document.Get("checksum").Str() != checksumOf(document):
-		return nil, damagedExport("it does not match its checksum, so it has been edited or altered since it was written")
+		return nil, damagedExport("it does not match its checksum, so it was altered or edited, if only by sorting its keys")
 	}
 	var e Export
 	decoder := json.NewDecoder(bytes.NewReader(compact(document)))

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"errors"
 	"strings"
 	"time"
 )
@@ -38,7 +39,9 @@ func query[T any](ctx context.Context, s *Store, scan func(*sql.Rows) (T, error)
 	var results []T
 	for rows.Next() {
 		result, err := scan(rows)
-		if err != nil {
+		if damage, ok := errors.AsType[damageError](err); ok {
+			return nil, damage // less what database/sql says of the column
+		} else if err != nil {
 			return nil, err
 		}
 		results = append(results, result)

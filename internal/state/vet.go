@@ -56,5 +56,12 @@ func (s *Store) vetKey(ctx context.Context, format int, keyFile string) error {
 	} else if err != nil {
 		return err
 	}
-	return key.check(proof)
+	if err = key.check(proof); err == nil {
+		return nil
+	}
+	definition, _ := only(query(ctx, s, column[[]byte], `SELECT definition FROM revisions LIMIT 1`)) // with none, the key takes the blame
+	if _, failure := key.open(definition); failure == nil {
+		return damaged(errors.New("the proof of its key has been altered"))
+	}
+	return err
 }
