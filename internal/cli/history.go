@@ -70,7 +70,7 @@ outputs are read afresh. What was deleted since is made anew, without its data.`
 		}
 		err = op.up(ctx, name, *rollback, nil)
 		if errors.Is(err, errNoTemplate) || errors.Is(err, engine.ErrNoSuchStack) {
-			return a.nothingToScale(ctx, name)
+			return a.nothingToChange(ctx, name)
 		}
 		return err
 	}

@@ -48,7 +48,7 @@ After a stop, a failure or a crash, run the same command again, or up.`,
 		}
 		err = op.up(cmd.Context(), args[0], *rollback, scaling)
 		if errors.Is(err, errNoTemplate) {
-			err = a.nothingToScale(cmd.Context(), args[0])
+			err = a.nothingToChange(cmd.Context(), args[0])
 		}
 		return adviseOnScaling(err)
 	}
@@ -86,8 +86,8 @@ func adviseOnScaling(err error) error {
 	return err
 }
 
-// nothingToScale says whether the stack is missing, or is for other credentials.
-func (a *app) nothingToScale(ctx context.Context, name string) error {
+// nothingToChange says whether the stack is missing, or is for other credentials.
+func (a *app) nothingToChange(ctx context.Context, name string) error {
 	_, stack, err := a.findStack(ctx, name)
 	switch {
 	case err != nil:
