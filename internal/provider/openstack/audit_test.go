@@ -58,7 +58,7 @@ func asAdopted(th *thing) *thing {
 }
 
 // repair puts back all that can be, as the engine would, and expects no more drift.
-func (w *world) repair(th *thing, others ...*thing) {
+func (w *world) repair(th *thing, others ...*thing) (properties []string) {
 	w.Helper()
 	change := resource.Change{Before: th.obj.Inputs}
 	for _, drift := range w.audit(th, others...) {
@@ -73,6 +73,7 @@ func (w *world) repair(th *thing, others ...*thing) {
 			w.Errorf("after a repair of %v, %s is %s and should be %s", change.Properties, drift.Property, drift.Found, drift.Wanted)
 		}
 	}
+	return change.Properties
 }
 
 // expectToShowAsDrift takes an update for another's doing: held against the old inputs,
@@ -87,13 +88,24 @@ func (w *world) expectToShowAsDrift(th *thing, change resource.Change) {
 	}
 	for _, name := range change.Properties {
 		before, after := change.Before.Get(name), th.obj.Inputs.Get(name)
-		onlyAnneals := strings.HasSuffix(name, "_update_policy") || name == "software_config_transport" || name == "PurgeOnDelete"
-		onlyAdds := before.Kind() != value.KindBool && before.IsZero() || name == "no_fixed_ips" || before.Index(0).Has("allocate_network") ||
-			before.Kind() == value.KindList && !slices.ContainsFunc(before.Items(), func(item value.Value) bool {
-				return !slices.ContainsFunc(after.Items(), func(other value.Value) bool { return value.Equal(item, other) })
-			})
-		if !onlyAnneals && !onlyAdds && !after.IsNull() && !slices.Contains(found, name) {
+		if mustShow(name, before, after) && !slices.Contains(found, name) {
 			w.Errorf("%s going from %s to %s does not show as drift", name, before, after)
 		}
+	}
+}
+
+func mustShow(name string, before, after value.Value) bool {
+	dropped := func(item value.Value) bool {
+		return !slices.ContainsFunc(after.Items(), func(other value.Value) bool { return value.Equal(item, other) })
+	}
+	switch {
+	case strings.HasSuffix(name, "_update_policy"), name == "software_config_transport", name == "PurgeOnDelete":
+		return false // the cloud knows nothing of these
+	case after.IsNull(), before.IsZero() && before.Kind() != value.KindBool, name == "no_fixed_ips", before.Index(0).Has("allocate_network"):
+		return false // one side leaves the choice to others
+	case name == "prefixes":
+		return after.Len() >= before.Len() // else two ranges were written as one
+	default:
+		return before.Kind() != value.KindList || slices.ContainsFunc(before.Items(), dropped)
 	}
 }

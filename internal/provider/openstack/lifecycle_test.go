@@ -117,8 +117,11 @@ func (s scenario) run(w *world) {
 		s.advance(w, th, next)
 	}
 	if len(s.stages) > 1 && *inStacks {
+		last := th.obj.Inputs
 		th.obj.Inputs = first // as if the updates had been another's
-		w.repair(th)
+		repaired := w.repair(th)
+		th.obj.Inputs = last // in which it can be deleted
+		w.update(th, resource.Change{Properties: repaired, Before: first})
 	}
 	if surveyor, ok := th.Driver.(resource.Surveyor); ok == s.unmarked {
 		w.Errorf("is a Surveyor: %v", ok)

@@ -59,7 +59,7 @@ var extensionScenarios = onlyOnLab([]scenario{
 	}, {
 		properties: `{port: $parent}`, cloud: `{admin_state_up: true, sub_ports: []}`,
 	}, {
-		properties: `{port: $parent, admin_state_up: false, sub_ports: [` + subport("two", "1") + `]}`, cloud: `{admin_state_up: false, sub_ports: [{port_id: $two}]}`,
+		properties: `{port: $parent, admin_state_up: false, sub_ports: [` + subport("two", "3") + `]}`, cloud: `{admin_state_up: false, sub_ports: [{port_id: $two}]}`,
 	}}},
 
 	{
