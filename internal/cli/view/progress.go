@@ -110,6 +110,8 @@ func (t *tracker) track(event state.Event) string {
 		return t.aside(event)
 	} else if event.Action.IsEdit() {
 		return t.edit(event)
+	} else if event.Action == state.Adopt {
+		return fmt.Sprintf("%-9s %s: %s", actions[state.Adopt].done, t.subject(event), oneLine(event.Message))
 	}
 	key, action, subject := keyOf(event), actions[event.Action], t.subject(event)
 	step := t.running[key]
