@@ -1,13 +1,16 @@
 package engine
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
+	"anneal/internal/template"
 )
 
 // After a move or a forget, the stored definition still has the old address. Running it
@@ -26,6 +29,17 @@ func (ed *editing) depart(follow func(resource.Address) resource.Address) {
 		}
 	}
 	ed.departures = slices.DeleteFunc(departures, func(d state.Departure) bool { return d.From == d.To })
+}
+
+// reusesFiles reports whether a request brings no templates of its own. Giving
+// the same ones again counts as bringing them only if someone sees the plan.
+func (r Request) reusesFiles(stored, wanted *template.Definition) bool {
+	if stored == nil || stored.Files == wanted.Files {
+		return stored != nil
+	}
+	before, _ := json.Marshal(stored.Files) // only text
+	after, _ := json.Marshal(wanted.Files)
+	return (r.Unseen || r.Operation != nil) && bytes.Equal(before, after)
 }
 
 // predates reports whether the run's templates are those from before a departure.

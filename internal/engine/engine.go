@@ -55,6 +55,9 @@ type Request struct {
 	// IgnoreQuota makes a quota that the run would exceed a warning.
 	IgnoreQuota bool
 
+	// Unseen says that nobody will see the plan. An Operation implies it.
+	Unseen bool
+
 	// Timeout bounds the plan, the apply and a rollback, each on its own.
 	Timeout time.Duration
 
@@ -226,8 +229,8 @@ func (e *Engine) prepare(ctx context.Context, request Request) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.storedFiles = request.reusesFiles(stored, wanted)
 	r.define(wanted)
-	r.storedFiles = stored != nil && wanted.Files == stored.Files
 	if err := r.inheritScales(stored); err != nil {
 		return nil, err
 	}

@@ -73,3 +73,12 @@ func TestASignalDoesNotUndoAMove(t *testing.T) {
 	s.ends("UPDATE_COMPLETE")
 	w.equal("the size", s.output("size").Int(), int64(3))
 }
+
+func TestAnUpdateWithTheExistingTemplateDoesNotUndoAForget(t *testing.T) {
+	w := newWorld(t)
+	s := w.create(with(scaling(aSecret, "", ""), aKey))
+	w.edit(state.Forget, "key", "")
+	w.expect(http.StatusBadRequest, http.MethodPatch, s.path, object{}, "key was forgotten")
+	s.update(http.MethodPut, submission(with(scaling(aSecret, "", ""), "")))
+	s.ends("UPDATE_COMPLETE")
+}

@@ -42,7 +42,7 @@ func (c *call) propose(s submission, p *proposal, ignoreQuota bool) (err error) 
 		return err
 	}
 	request := wanting(p.name, p.definition)
-	request.IgnoreQuota, request.Rollback = ignoreQuota, p.settings.Rollback
+	request.IgnoreQuota, request.Rollback, request.Unseen = ignoreQuota, p.settings.Rollback, true
 	if p.plan, err = e.Plan(c.ctx, request); err == nil && len(p.plan.Refusals) > 0 {
 		err = p.plan.Refusals
 	}
