@@ -86,6 +86,7 @@ func (ed *editing) write(ctx context.Context, w state.Editor) error {
 	}
 	settings := w.Stack.Settings
 	settings.Protected, settings.Departures = ed.protected, ed.departures
+	settings.Origins = ed.origins()
 	if err := w.Configure(ctx, settings); err != nil {
 		return err
 	}

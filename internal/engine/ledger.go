@@ -18,7 +18,8 @@ import (
 // by whoever takes it down.
 type record struct {
 	state.Object
-	typ resource.Type // nil for a nested stack
+	typ    resource.Type  // nil for a nested stack
+	origin resource.Place // that its signal URLs name, if it has been moved from there
 
 	seen      resource.Observation
 	drifts    []resource.Drift // if it was audited, until it is repaired

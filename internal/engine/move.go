@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -30,7 +31,8 @@ func (ed *editing) move() error {
 	if err := ed.checkTarget(records); err != nil {
 		return err
 	}
-	ed.warnOfMove(records)
+	ed.warnOfMove()
+	ed.pinURLs(records)
 	ed.keepOrder(records)
 
 	taken := map[resource.Address]bool{}
@@ -100,20 +102,46 @@ func setOf(records []*record) map[*record]bool {
 	return set
 }
 
-func (ed *editing) warnOfMove(moving []*record) {
+func (ed *editing) warnOfMove() {
 	for ancestor := range ed.To.Ancestors() {
 		if there := ed.ledger.candidates(ancestor); ancestor != ed.Address && len(there) > 0 && there[0].Form == state.Plain {
 			ed.warn("move it too, if it is to be kept", "%s is of the type %s, and holds other resources only if the template makes it a nested stack", ancestor, there[0].Type)
 		}
 	}
-	// What lies deeper keeps its name, and the stack around it.
-	for _, rec := range moving {
-		_, local := rec.typ.(resource.Local)
-		if rec.Address == ed.Address && local && rec.Inputs.Has(resource.PublicURL) {
-			ed.warn("the old ones may stop working, and a server that has one in its user_data is updated or replaced: read the next plan",
-				"the signal URLs of %s hold its name and its stack's, and change with them", rec.Address)
+}
+
+// pinURLs notes the place that a moving object's signal URLs name. Guests hold those URLs, and
+// new ones would replace the servers that boot with them. What lies deeper keeps its place.
+func (ed *editing) pinURLs(moving []*record) {
+	place := resource.Place{Project: ed.Scope.Project, StackName: ed.stack.Name, StackID: ed.stack.ID, Resource: ed.Address.Name()}
+	for _, around := range slices.Backward(ed.ledger.candidates(ed.Address.Parent())) {
+		if around.Form != state.Plain {
+			place.StackName, place.StackID = around.Name, around.ID
 		}
 	}
+	for _, rec := range moving {
+		if _, local := rec.typ.(resource.Local); local && rec.Address == ed.Address && rec.Inputs.Has(resource.PublicURL) {
+			rec.origin = cmp.Or(rec.origin, place)
+		}
+	}
+}
+
+func (ed *editing) origins() map[string]resource.Place {
+	origins := map[string]resource.Place{}
+	for _, rec := range ed.ledger.collect("", func(rec *record) bool { return rec.origin != resource.Place{} }) {
+		origins[rec.ID] = rec.origin
+	}
+	return origins
+}
+
+// place returns where the node's object stands, as far as its signal URLs go.
+func (n *node) place() resource.Place {
+	stack := n.frame.stack
+	here := resource.Place{Project: stack.Project.Str(), StackName: stack.Name.Str(), StackID: stack.ID.Str(), Resource: n.decl.Name}
+	if n.step.keep == nil {
+		return here
+	}
+	return cmp.Or(n.step.keep.origin, here)
 }
 
 // keepOrder makes what waited for a stack or group go on waiting for the records that leave it.

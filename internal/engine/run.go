@@ -84,7 +84,7 @@ func (e *Engine) load(ctx context.Context, request Request) (*run, error) {
 			return nil, fmt.Errorf("%s has the type %s, which this anneal lacks; upgrade anneal", object.Address, object.Type)
 		}
 		object.Label, object.Stack = object.Address.Name(), r.owner()
-		r.ledger.add(&record{Object: object, typ: typ})
+		r.ledger.add(&record{Object: object, typ: typ, origin: stack.Settings.Origins[object.ID]})
 	}
 	return r, nil
 }

@@ -262,10 +262,7 @@ func (n *node) unbuildable() string {
 // publish sets what other resources see of the node's object.
 func (n *node) publish(object resource.Object, attributes value.Value) {
 	if local, ok := n.typ.(resource.Local); ok {
-		stack := n.frame.stack
-		attributes = local.Attributes(object, resource.Place{
-			Project: stack.Project.Str(), StackName: stack.Name.Str(), StackID: stack.ID.Str(), Resource: n.decl.Name,
-		})
+		attributes = local.Attributes(object, n.place())
 	}
 	n.attributes = attributes
 	switch reference := n.typ.Schema().Reference; {

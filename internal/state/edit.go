@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/uuid"
+
 	"anneal/internal/resource"
 )
 
@@ -71,6 +73,14 @@ func (e Editor) DropStanding(ctx context.Context, address resource.Address) erro
 // MoveStanding takes what last happened at an address to one that has no Standing.
 func (e Editor) MoveStanding(ctx context.Context, from, to resource.Address) error {
 	return e.exec(ctx, `UPDATE statuses SET address = $3 WHERE stack = $1 AND address = $2`, e.Stack.key, from, to)
+}
+
+// WithOriginIn returns the stack of any scope that has moved an object from the top or nested stack with an id, or nil.
+func (s *Store) WithOriginIn(ctx context.Context, id string) (*Stack, error) {
+	if uuid.Validate(id) != nil { // nor then can it hold a wildcard
+		return nil, nil //nolint:nilnil,nilerr // no stack has such an id
+	}
+	return only(s.current(ctx, `WHERE settings LIKE $1`, `%"StackID":"`+id+`"%`))
 }
 
 // UnsettledSince returns when the first definition after the last good one was tried, or the zero time.

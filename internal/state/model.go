@@ -110,6 +110,9 @@ type Settings struct {
 	// Only the holder of the stack's lock changes these.
 	Protected  Protections `json:"protected,omitempty"`
 	Departures []Departure `json:"departures,omitempty"`
+
+	// Origins holds, by their ids, where moved objects stood when they gave their signal URLs out.
+	Origins map[string]resource.Place `json:"origins,omitempty"`
 }
 
 // Settled reports whether the stack stands as its definition says, as far as its last run knew.

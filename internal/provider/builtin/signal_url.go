@@ -69,6 +69,36 @@ func parseTarget(text string) (_ Target, ours bool) {
 
 // Open returns the object that a target names and its top stack, or nils unless the secret is that object's.
 func (t Target) Open(ctx context.Context, store *state.Store) (*state.Stack, *state.Object, error) {
+	stack, o, err := t.openInPlace(ctx, store)
+	if o == nil && err == nil {
+		stack, o, err = t.openMoved(ctx, store)
+	}
+	if o == nil {
+		return nil, nil, err
+	}
+	o.Stack = resource.Stack{ID: stack.ID, Name: stack.Name}
+	return stack, o, nil
+}
+
+// openMoved finds an object that has left the place which its URLs name. That stack may be gone.
+func (t Target) openMoved(ctx context.Context, store *state.Store) (*state.Stack, *state.Object, error) {
+	stack, err := store.WithOriginIn(ctx, t.StackID)
+	if stack == nil {
+		return nil, nil, err
+	}
+	named := resource.Place{Project: t.Project, StackName: t.StackName, StackID: t.StackID, Resource: t.Resource}
+	for id, origin := range stack.Settings.Origins {
+		if origin != named && (id != t.ID || origin.StackID != t.StackID) {
+			continue
+		}
+		if o, err := store.ObjectOf(ctx, stack, id); err != nil || o != nil && o.OpenedBy(t.Secret) {
+			return stack, o, err
+		}
+	}
+	return nil, nil, nil
+}
+
+func (t Target) openInPlace(ctx context.Context, store *state.Store) (*state.Stack, *state.Object, error) {
 	stack, err := store.WithID(ctx, t.StackID)
 	if stack == nil {
 		return nil, nil, err
@@ -88,6 +118,5 @@ func (t Target) Open(ctx context.Context, store *state.Store) (*state.Stack, *st
 	if o == nil || !o.OpenedBy(t.Secret) {
 		return nil, nil, err
 	}
-	o.Stack = resource.Stack{ID: stack.ID, Name: stack.Name}
 	return stack, o, nil
 }

@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -81,4 +82,24 @@ func TestAnUpdateWithTheExistingTemplateDoesNotUndoAForget(t *testing.T) {
 	w.expect(http.StatusBadRequest, http.MethodPatch, s.path, object{}, "key was forgotten")
 	s.update(http.MethodPut, submission(with(scaling(aSecret, "", ""), "")))
 	s.ends("UPDATE_COMPLETE")
+}
+
+func TestSignalURLsOutliveAMove(t *testing.T) {
+	const outputs = "outputs: {cli: {value: {get_attr: [%s, curl_cli]}}, endpoint: {value: {get_attr: [%[1]s, endpoint]}}, token: {value: {get_attr: [%[1]s, token]}}}"
+	const handle = "resources: {%s: {type: OS::Heat::WaitConditionHandle}}\n"
+	w := newWorld(t)
+	s := w.create("resources: {box: {type: box.yaml}}\noutputs: {cli: {value: {get_attr: [box, cli]}}}",
+		object{"files": object{"box.yaml": header + fmt.Sprintf(handle, "h") + fmt.Sprintf(outputs, "h")}})
+	before := s.output("cli").Str()
+
+	w.edit(state.Move, "box/h", "spare")
+	w.edit(state.Move, "spare", "done")
+	s.update(http.MethodPut, submission(fmt.Sprintf(handle, "done")+fmt.Sprintf(outputs, "done")))
+	s.ends("UPDATE_COMPLETE")
+	w.equal("what guests were given", s.output("cli").Str(), before)
+
+	endpoint, token := s.output("endpoint").Str(), s.output("token").Str()
+	w.signal(endpoint+"?secret="+token, object{"status": "SUCCESS"}, true)
+	w.equal("with the secret in a header", w.send(token, http.MethodPost, endpoint, nil).status, http.StatusOK)
+	w.equal("with another secret", w.send("", http.MethodPost, endpoint+"?secret=wrong", nil).status, http.StatusForbidden)
 }
