@@ -97,6 +97,6 @@ func TestPlanListsParametersThatReturnToTheirDefaults(t *testing.T) {
 		w.up(stack)
 		w.parameters = nil
 		w.up(stack)
-		w.equal("resets", fmt.Sprint(w.plan.Resets), "[{size 5 1 false false}]")
+		w.equal("resets", fmt.Sprint(w.plan.Resets), "[{size 5 1 false false false}]")
 	})
 }
