@@ -89,6 +89,7 @@ func (s service) group() resource.Type {
 				return api.Err(s.DeleteTags(ctx, &autoscaling.DeleteTagsInput{Tags: tags}))
 			},
 		},
+		Found: foundOnGroup, Compare: groupComparison, Identify: plain.ByItsName,
 		Delete: s.deleteGroup,
 	})
 }

@@ -43,8 +43,10 @@ func (s service) launchConfiguration() resource.Type {
 			says := func(property string, text *string) bool {
 				return value.MayEqual(obj.Inputs.Get(property), value.String(aws.ToString(text)))
 			}
-			return says("ImageId", c.ImageId) && says("InstanceType", c.InstanceType)
+			return obj.Adopted || says("ImageId", c.ImageId) && says("InstanceType", c.InstanceType)
 		},
+		Found:    plain.Fields[types.LaunchConfiguration]("LaunchConfigurationName", "ImageId", "InstanceType", "KeyName", "IamInstanceProfile", "SecurityGroups"),
+		Identify: plain.ByItsName,
 		Delete: func(ctx context.Context, e plain.Edit[types.LaunchConfiguration]) error {
 			return api.Err(s.DeleteLaunchConfiguration(ctx, &autoscaling.DeleteLaunchConfigurationInput{LaunchConfigurationName: &e.ID}))
 		},

@@ -3,7 +3,9 @@ package autoscaling
 import (
 	"context"
 	"slices"
+	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
@@ -46,13 +48,19 @@ func (s service) policy() resource.Type {
 		},
 		// No template gives the name, and a generated one holds the marker's token.
 		Name:   plain.Name{Property: l.property, Longest: longestName},
-		Create: s.putPolicy, Find: l.occupant, Read: l.read,
+		Create: s.putPolicy, Find: l.occupant, Read: s.readPolicies,
 		Describe: func(_ resource.Object, p types.ScalingPolicy) map[string]any {
 			return map[string]any{"Arn": p.PolicyARN, "PolicyName": p.PolicyName}
 		},
 		Steps: []plain.Step[types.ScalingPolicy]{{Properties: policySettings, Apply: func(ctx context.Context, e plain.Edit[types.ScalingPolicy]) error {
+			e.Inputs = e.Inputs.With(l.property, api.ValueOf(e.Current.PolicyName))
 			return api.Err(s.putPolicy(ctx, e.Object))
 		}}},
+		Found: func(_ context.Context, p plain.Subject[types.ScalingPolicy]) (value.Value, error) {
+			// AWS drops the settings that the kind of policy has no use for.
+			return plain.Told(plain.Held(p.Current, append([]string{"AutoScalingGroupName"}, policySettings...)...)), nil
+		},
+		Identify: identifyPolicy,
 		Delete: func(ctx context.Context, e plain.Edit[types.ScalingPolicy]) error {
 			return api.Err(s.DeletePolicy(ctx, &autoscaling.DeletePolicyInput{AutoScalingGroupName: e.Current.AutoScalingGroupName, PolicyName: e.Current.PolicyName}))
 		},
@@ -76,6 +84,34 @@ func validatePolicy(inputs value.Value) (problems []resource.Problem) {
 func (s service) putPolicy(ctx context.Context, obj resource.Object) (string, error) {
 	fields := api.Pick(obj.Inputs, append([]string{"AutoScalingGroupName", "PolicyName"}, policySettings...)...)
 	return obj.Inputs.Get("PolicyName").Str(), api.Err(api.Send(ctx, s.PutScalingPolicy, &autoscaling.PutScalingPolicyInput{}, fields))
+}
+
+// identifyPolicy takes an ARN, or a name in the template's group. A name that anneal did not
+// generate may be in use in other groups too, so the id of an imported policy is GROUP:NAME.
+func identifyPolicy(_ context.Context, obj resource.Object) (string, error) {
+	if _, place, isARN := strings.Cut(obj.ID, ":autoScalingGroupName/"); isARN {
+		return strings.Replace(place, ":policyName/", ":", 1), nil
+	}
+	return obj.Inputs.Get("AutoScalingGroupName").Str() + ":" + policyName(obj.ID), nil
+}
+
+func policyName(id string) string { return id[strings.LastIndex(id, ":")+1:] }
+
+func (s service) readPolicies(ctx context.Context, objs []resource.Object) (map[string]types.ScalingPolicy, error) {
+	found := map[string]types.ScalingPolicy{}
+	for names := range slices.Chunk(plain.IDs(objs), namesAtOnce) {
+		for i, id := range names {
+			names[i] = policyName(id)
+		}
+		policies, err := s.listPolicies(ctx, names)
+		if err != nil {
+			return nil, err
+		}
+		for _, p := range policies {
+			found[*p.PolicyName], found[aws.ToString(p.AutoScalingGroupName)+":"+*p.PolicyName] = p, p
+		}
+	}
+	return found, nil
 }
 
 func (s service) listPolicies(ctx context.Context, names []string) ([]types.ScalingPolicy, error) {

@@ -74,6 +74,11 @@ func (c *custom) Vet(ctx context.Context, _ value.Value) ([]resource.Problem, er
 	}}, nil
 }
 
+// Adopt implements resource.Adopter.
+func (*custom) Adopt(_ context.Context, obj resource.Object, _ resource.Legacy) (resource.Object, error) {
+	return obj, errors.New("a custom resource cannot be imported, since only its handler's answer to a create tells its attributes")
+}
+
 // Create sends nothing. The request goes in Finish, which can tell whether it was sent before.
 func (*custom) Create(_ context.Context, obj resource.Object) (string, error) { return obj.Name, nil }
 

@@ -2,6 +2,7 @@ package cloudwatch
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
@@ -21,6 +22,7 @@ type alarms struct {
 type alarm struct {
 	name, arn *string
 	tags      []types.Tag
+	metric    *types.MetricAlarm // nil for a composite alarm
 }
 
 func (s alarms) alarm() resource.Type {
@@ -61,6 +63,7 @@ func (s alarms) alarm() resource.Type {
 		},
 		Describe: func(_ resource.Object, a alarm) map[string]any { return map[string]any{"Arn": a.arn} },
 		Steps: []plain.Step[alarm]{{Properties: names, Apply: func(ctx context.Context, e plain.Edit[alarm]) error {
+			e.Inputs = e.Inputs.With("AlarmName", value.String(e.ID))
 			return put(ctx, e.Object, nil)
 		}}},
 		Tags: &plain.Tagging[alarm]{
@@ -70,6 +73,12 @@ func (s alarms) alarm() resource.Type {
 			Unset: func(ctx context.Context, e plain.Edit[alarm], keys []string) error {
 				return api.Err(s.UntagResource(ctx, &cloudwatch.UntagResourceInput{ResourceARN: e.Current.arn, TagKeys: keys}))
 			},
+		},
+		Found: func(_ context.Context, a plain.Subject[alarm]) (value.Value, error) {
+			if a.Current.metric == nil {
+				return value.Null, errors.New("it is a composite alarm, which this type cannot stand for")
+			}
+			return plain.Held(a.Current.metric, append([]string{"AlarmName"}, names...)...), nil
 		},
 		Delete: func(ctx context.Context, e plain.Edit[alarm]) error {
 			return api.Err(s.DeleteAlarms(ctx, &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{e.ID}}))
@@ -99,7 +108,7 @@ func (s alarms) list(ctx context.Context, names ...string) (map[string]alarm, er
 	request := &cloudwatch.DescribeAlarmsInput{AlarmNames: names, AlarmTypes: []types.AlarmType{types.AlarmTypeMetricAlarm, types.AlarmTypeCompositeAlarm}}
 	listed, err := api.Pages(ctx, cloudwatch.NewDescribeAlarmsPaginator(s, request), func(page *cloudwatch.DescribeAlarmsOutput) (all []alarm) {
 		for _, a := range page.MetricAlarms {
-			all = append(all, alarm{name: a.AlarmName, arn: a.AlarmArn})
+			all = append(all, alarm{name: a.AlarmName, arn: a.AlarmArn, metric: &a})
 		}
 		for _, a := range page.CompositeAlarms {
 			all = append(all, alarm{name: a.AlarmName, arn: a.AlarmArn})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
 	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/aws/plain"
@@ -17,7 +18,10 @@ type logs struct {
 	cloud *api.Cloud
 }
 
-type group struct{ tags map[string]string }
+type group struct {
+	types.LogGroup
+	tags map[string]string
+}
 
 type groupEdit = plain.Edit[group]
 
@@ -54,6 +58,7 @@ func (s logs) group() resource.Type {
 				return api.Err(s.UntagResource(ctx, &cloudwatchlogs.UntagResourceInput{ResourceArn: s.arn(e.ID), TagKeys: keys}))
 			},
 		},
+		Found: plain.Fields[group]("LogGroupName", "LogGroupClass", "RetentionInDays", "KmsKeyId"),
 		Delete: func(ctx context.Context, e groupEdit) error {
 			return api.Err(s.DeleteLogGroup(ctx, &cloudwatchlogs.DeleteLogGroupInput{LogGroupName: &e.ID}))
 		},
@@ -73,7 +78,7 @@ func (s logs) get(ctx context.Context, name string) (*group, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &group{out.Tags}, nil
+	return &group{listed.LogGroups[0], out.Tags}, nil
 }
 
 func (s logs) setRetention(ctx context.Context, e groupEdit) error {

@@ -47,7 +47,9 @@ func (s service) address() resource.Type {
 		Describe: func(_ resource.Object, a types.Address) map[string]any {
 			return map[string]any{"AllocationId": a.AllocationId, "PublicIp": a.PublicIp}
 		},
-		Steps: []plain.Step[types.Address]{{Properties: []string{"InstanceId"}, AfterCreate: true, Apply: s.moveAddress}},
+		Steps:    []plain.Step[types.Address]{{Properties: []string{"InstanceId"}, AfterCreate: true, Apply: s.moveAddress}},
+		Found:    plain.Fields[types.Address]("InstanceId", "PublicIp>Address", "NetworkBorderGroup"),
+		Identify: l.idOr("eipalloc-", "public-ip"),
 		Delete: func(ctx context.Context, e plain.Edit[types.Address]) error {
 			if err := s.takeAddressFrom(ctx, e.ID, append(e.Earlier("InstanceId"), e.Inputs.Get("InstanceId"))...); err != nil {
 				return err

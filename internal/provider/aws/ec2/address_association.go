@@ -36,6 +36,7 @@ func (s service) addressAssociation() resource.Type {
 		},
 		Read:     l.read,
 		Describe: idAs[types.Address]("Id"),
+		Found:    plain.Fields[types.Address]("AllocationId", "PrivateIpAddress"),
 		Delete: func(ctx context.Context, e plain.Edit[types.Address]) error {
 			return api.Err(s.DisassociateAddress(ctx, &ec2.DisassociateAddressInput{AssociationId: &e.ID}))
 		},

@@ -36,6 +36,7 @@ func (s service) carrierGateway() resource.Type {
 		Describe: func(_ resource.Object, g types.CarrierGateway) map[string]any {
 			return map[string]any{"CarrierGatewayId": g.CarrierGatewayId, "OwnerId": g.OwnerId, "State": g.State}
 		},
+		Found: plain.Fields[types.CarrierGateway]("VpcId"),
 		Delete: func(ctx context.Context, e plain.Edit[types.CarrierGateway]) error {
 			return api.Err(s.DeleteCarrierGateway(ctx, &ec2.DeleteCarrierGatewayInput{CarrierGatewayId: &e.ID}))
 		},

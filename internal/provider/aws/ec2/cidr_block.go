@@ -81,6 +81,7 @@ func (s service) vpcCIDRBlock() resource.Type {
 			return indexBlocks(blocks), err
 		},
 		State: addressBlock.state, Describe: describeBlock,
+		Found: foundOnBlock("CidrBlock"), Compare: plain.Comparison{Spelling: spelling}, Identify: firstPart,
 		Delete: func(ctx context.Context, e plain.Edit[addressBlock]) error {
 			return api.Err(s.DisassociateVpcCidrBlock(ctx, &ec2.DisassociateVpcCidrBlockInput{AssociationId: &e.ID}))
 		},

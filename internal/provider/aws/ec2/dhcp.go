@@ -46,6 +46,7 @@ func (s service) dhcpOptions() resource.Type {
 			return aws.ToString(out.DhcpOptions.DhcpOptionsId), nil
 		},
 		Describe: idAs[types.DhcpOptions]("DhcpOptionsId"),
+		Found:    foundOnDHCPOptions,
 		Delete: func(ctx context.Context, e plain.Edit[types.DhcpOptions]) error {
 			return api.Err(s.DeleteDhcpOptions(ctx, &ec2.DeleteDhcpOptionsInput{DhcpOptionsId: &e.ID}))
 		},
@@ -83,7 +84,7 @@ func (s service) dhcpAssociation() resource.Type {
 			if _, err := api.Send(ctx, s.AssociateDhcpOptions, &ec2.AssociateDhcpOptionsInput{}, obj.Inputs); err != nil {
 				return "", err
 			}
-			return joinID(obj.Inputs.Get("DhcpOptionsId").Str(), obj.Inputs.Get("VpcId").Str()), nil
+			return wantedDHCPAssociationID(obj.Inputs), nil
 		},
 		Occupant: s.dhcpOccupant,
 		Owns: func(obj resource.Object, v types.Vpc) bool {
@@ -93,10 +94,15 @@ func (s service) dhcpAssociation() resource.Type {
 			vpcs, err := s.listVPCs(ctx, underParents(objs, "VpcId", "vpc-id")...)
 			return plain.Index(vpcs, func(v types.Vpc) *string { return new(dhcpAssociationID(v)) }), err
 		},
+		Identify: byPlace(wantedDHCPAssociationID),
 		Delete: func(ctx context.Context, e plain.Edit[types.Vpc]) error {
 			return api.Err(s.AssociateDhcpOptions(ctx, &ec2.AssociateDhcpOptionsInput{VpcId: e.Current.VpcId, DhcpOptionsId: new(noDHCPOptions)}))
 		},
 	})
+}
+
+func wantedDHCPAssociationID(inputs value.Value) string {
+	return joinID(inputs.Get("DhcpOptionsId").Str(), inputs.Get("VpcId").Str())
 }
 
 func dhcpAssociationID(v types.Vpc) string {

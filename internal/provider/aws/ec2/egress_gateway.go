@@ -11,6 +11,7 @@ import (
 	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/aws/plain"
 	"anneal/internal/resource"
+	"anneal/internal/value"
 )
 
 func (s service) egressOnlyGateway() resource.Type {
@@ -44,6 +45,9 @@ func (s service) egressOnlyGateway() resource.Type {
 			return gatewayAttachmentState(g.Attachments[0])
 		},
 		Describe: idAs[gateway]("Id"),
+		Found: func(_ context.Context, g plain.Subject[gateway]) (value.Value, error) {
+			return plain.Held(g.Current.Attachments[0], "VpcId"), nil // with none it is gone
+		},
 		Delete: func(ctx context.Context, e plain.Edit[gateway]) error {
 			return api.Err(s.DeleteEgressOnlyInternetGateway(ctx, &ec2.DeleteEgressOnlyInternetGatewayInput{EgressOnlyInternetGatewayId: &e.ID}))
 		},

@@ -61,6 +61,7 @@ func (s service) endpoint() resource.Type {
 			Properties: []string{"PolicyDocument", "RouteTableIds", "SubnetIds", "SecurityGroupIds", "PrivateDnsEnabled", "IpAddressType"},
 			Apply:      s.modifyEndpoint,
 		}},
+		Found: foundOnEndpoint, Compare: plain.Comparison{Shared: []string{"RouteTableIds"}},
 		Delete: func(ctx context.Context, e plain.Edit[types.VpcEndpoint]) error {
 			out, err := s.DeleteVpcEndpoints(ctx, &ec2.DeleteVpcEndpointsInput{VpcEndpointIds: []string{e.ID}})
 			if err != nil {

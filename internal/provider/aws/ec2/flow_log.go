@@ -49,6 +49,7 @@ func (s service) flowLog() resource.Type {
 			}
 		},
 		Describe: idAs[types.FlowLog]("Id"),
+		Found:    plain.Fields[types.FlowLog]("ResourceId", "TrafficType", "LogDestinationType", "LogGroupName", "DeliverLogsPermissionArn", "MaxAggregationInterval"),
 		Delete: func(ctx context.Context, e plain.Edit[types.FlowLog]) error {
 			out, err := s.DeleteFlowLogs(ctx, &ec2.DeleteFlowLogsInput{FlowLogIds: []string{e.ID}})
 			if err != nil {

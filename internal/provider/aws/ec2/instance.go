@@ -49,7 +49,9 @@ func (s service) instance() resource.Type {
 				"PublicIp": aws.ToString(i.PublicIpAddress), "PublicDnsName": aws.ToString(i.PublicDnsName),
 			}
 		},
-		Steps: s.instanceSteps(),
+		Steps:   s.instanceSteps(),
+		Found:   s.foundOnInstance,
+		Compare: instanceComparison,
 		Delete: func(ctx context.Context, e instanceEdit) error {
 			return api.Err(s.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{e.ID}}))
 		},

@@ -73,6 +73,7 @@ func (s service) networkInterface() resource.Type {
 			}},
 			s.ipv4Pool().step(), s.ipv6Pool().step(),
 		},
+		Found: foundOnInterface, Compare: plain.Comparison{Shared: []string{"PrivateIpAddresses", "Ipv6Addresses"}, Spelling: spelling},
 		Delete: func(ctx context.Context, e interfaceEdit) error {
 			return api.Err(s.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &e.ID}))
 		},

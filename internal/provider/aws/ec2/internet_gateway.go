@@ -72,6 +72,7 @@ func (s service) gatewayAttachment() resource.Type {
 		Describe: func(resource.Object, types.InternetGatewayAttachment) map[string]any {
 			return map[string]any{"AttachmentType": "IGW"}
 		},
+		Identify: byPlace(gatewayAttachmentID),
 		Delete: func(ctx context.Context, e plain.Edit[types.InternetGatewayAttachment]) error {
 			gateway, vpc, _ := strings.Cut(e.ID, "|")
 			_, err := s.DetachInternetGateway(ctx, &ec2.DetachInternetGatewayInput{InternetGatewayId: &gateway, VpcId: &vpc})

@@ -48,6 +48,7 @@ func (s service) keyPair() resource.Type {
 		Describe: func(_ resource.Object, k types.KeyPairInfo) map[string]any {
 			return map[string]any{"KeyPairId": k.KeyPairId, "KeyFingerprint": k.KeyFingerprint}
 		},
+		Found: foundOnKeyPair, Identify: l.idOr("key-", "key-name"),
 		Delete: func(ctx context.Context, e plain.Edit[types.KeyPairInfo]) error {
 			return api.Err(s.DeleteKeyPair(ctx, &ec2.DeleteKeyPairInput{KeyName: e.Current.KeyName}))
 		},

@@ -60,6 +60,7 @@ func (s service) launchTemplate() resource.Type {
 			},
 			Unset: func(ctx context.Context, e templateEdit, keys []string) error { return s.unsetTags(ctx, e.ID, keys) },
 		},
+		Found: s.foundOnLaunchTemplate, Compare: plain.Comparison{Spelling: launchSpelling}, Identify: l.idOr("lt-", "launch-template-name"),
 		Delete: func(ctx context.Context, e templateEdit) error {
 			return api.Err(s.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: &e.ID}))
 		},

@@ -49,6 +49,7 @@ func (s service) natGateway() resource.Type {
 			}
 			return attributes
 		},
+		Found: foundOnNATGateway,
 		Delete: func(ctx context.Context, e plain.Edit[types.NatGateway]) error {
 			return api.Err(s.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: &e.ID}))
 		},

@@ -40,6 +40,7 @@ func (s service) networkACL() resource.Type {
 			return plain.Index(acls, id), err
 		},
 		Describe: idAs[types.NetworkAcl]("Id"),
+		Found:    plain.Fields[types.NetworkAcl]("VpcId"),
 		Delete: func(ctx context.Context, e plain.Edit[types.NetworkAcl]) error {
 			return api.Err(s.DeleteNetworkAcl(ctx, &ec2.DeleteNetworkAclInput{NetworkAclId: &e.ID}))
 		},
@@ -90,6 +91,8 @@ func (s service) aclEntry() resource.Type {
 				return api.Err(api.Send(ctx, s.ReplaceNetworkAclEntry, &ec2.ReplaceNetworkAclEntryInput{}, aclEntryFields(e.Inputs)))
 			},
 		}},
+		Found: foundOnACLEntry, Compare: plain.Comparison{Exact: []string{"CidrBlock", "Ipv6CidrBlock"}, Spelling: spelling},
+		Identify: byPlace(wantedACLEntryID),
 		Delete: func(ctx context.Context, e plain.Edit[types.NetworkAclEntry]) error {
 			acl, _, _ := strings.Cut(e.ID, "|")
 			return api.Err(s.DeleteNetworkAclEntry(ctx, &ec2.DeleteNetworkAclEntryInput{NetworkAclId: &acl, Egress: e.Current.Egress, RuleNumber: e.Current.RuleNumber}))

@@ -42,6 +42,7 @@ func (s service) aclAssociation() resource.Type {
 			return plain.Index(subnets, func(n subnet) *string { return n.acl.NetworkAclAssociationId }), err
 		},
 		Describe: idAs[subnet]("AssociationId"),
+		Found:    plain.Fields[subnet]("SubnetId"),
 		Delete: func(ctx context.Context, e plain.Edit[subnet]) error {
 			return api.Err(s.ReplaceNetworkAclAssociation(ctx, &ec2.ReplaceNetworkAclAssociationInput{AssociationId: &e.ID, NetworkAclId: e.Current.defaultACL}))
 		},

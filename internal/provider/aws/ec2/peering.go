@@ -49,6 +49,7 @@ func (s service) peering() resource.Type {
 		Occupant: s.peeringOccupant,
 		State:    peeringState,
 		Describe: idAs[connection]("Id"),
+		Found:    plain.Fields[connection]("RequesterVpcInfo.VpcId", "AccepterVpcInfo.VpcId>PeerVpcId"),
 		Delete: func(ctx context.Context, e plain.Edit[connection]) error {
 			return api.Err(s.DeleteVpcPeeringConnection(ctx, &ec2.DeleteVpcPeeringConnectionInput{VpcPeeringConnectionId: &e.ID}))
 		},

@@ -48,6 +48,7 @@ func (s service) placementGroup() resource.Type {
 		},
 		State:    func(g types.PlacementGroup) (plain.Phase, string) { return usualPhase(g.State), string(g.State) },
 		Describe: idAs[types.PlacementGroup]("GroupName"),
+		Found:    plain.Fields[types.PlacementGroup]("Strategy", "PartitionCount", "SpreadLevel"),
 		Delete: func(ctx context.Context, e placementEdit) error {
 			return api.Err(s.DeletePlacementGroup(ctx, &ec2.DeletePlacementGroupInput{GroupName: &e.ID}))
 		},

@@ -60,6 +60,7 @@ func (s service) route() resource.Type {
 		Steps: []plain.Step[types.Route]{{Properties: routeTargets, Apply: func(ctx context.Context, e plain.Edit[types.Route]) error {
 			return api.Err(api.Send(ctx, s.ReplaceRoute, &ec2.ReplaceRouteInput{}, routeFields(e.Inputs)))
 		}}},
+		Found: foundOnRoute, Compare: plain.Comparison{Exact: routeTargets}, Identify: byPlace(routeID),
 		Delete: func(ctx context.Context, e plain.Edit[types.Route]) error {
 			table, _, _ := strings.Cut(e.ID, "|")
 			return api.Err(api.Send(ctx, s.DeleteRoute, &ec2.DeleteRouteInput{RouteTableId: &table}, api.Pick(api.ValueOf(e.Current), routeDestinations...)))

@@ -31,6 +31,7 @@ func (s service) routeTable() resource.Type {
 			return aws.ToString(out.RouteTable.RouteTableId), nil
 		},
 		Describe: idAs[types.RouteTable]("RouteTableId"),
+		Found:    plain.Fields[types.RouteTable]("VpcId"),
 		Delete: func(ctx context.Context, e plain.Edit[types.RouteTable]) error {
 			return api.Err(s.DeleteRouteTable(ctx, &ec2.DeleteRouteTableInput{RouteTableId: &e.ID}))
 		},
@@ -69,6 +70,7 @@ func (s service) routeTableAssociation() resource.Type {
 		},
 		State:    routeTableAssociationState,
 		Describe: idAs[association]("Id"),
+		Found:    plain.Fields[association]("SubnetId"),
 		Delete: func(ctx context.Context, e plain.Edit[association]) error {
 			return api.Err(s.DisassociateRouteTable(ctx, &ec2.DisassociateRouteTableInput{AssociationId: &e.ID}))
 		},

@@ -27,7 +27,7 @@ func (s service) securityGroup() resource.Type {
 		Schema: resource.Schema{
 			Name: "AWS::EC2::SecurityGroup", HeldByUsers: true,
 			Doc: "A firewall. Ref gives its id if VpcId is set, and otherwise its name. Egress rules take the place of the default one, " +
-				"which does not come back. Rules that others add are left alone. To replace a group that is in use, change its GroupName too, if it has one.",
+				"which does not come back. Rules that others add are left alone, but by a repair. To replace a group that is in use, change its GroupName too, if it has one.",
 			Properties: slices.Concat(
 				plain.Required(plain.Text("GroupDescription")), plain.Text("GroupName", "VpcId"),
 				plain.Structs(inbound.property, inbound.fields()), plain.Structs(outbound.property, outbound.fields()),
@@ -61,6 +61,8 @@ func (s service) securityGroup() resource.Type {
 			return map[string]any{"GroupId": g.GroupId, "Id": g.GroupId, "GroupName": g.GroupName, "VpcId": g.VpcId}
 		},
 		Steps: []plain.Step[types.SecurityGroup]{s.inlineRules(inbound), s.inlineRules(outbound)},
+		Found: s.foundOnGroup, Compare: plain.Comparison{Verbatim: []string{inbound.property, outbound.property}},
+		Identify: l.idOr("sg-", "group-name"), Additions: s.addedRules,
 		Delete: func(ctx context.Context, e groupEdit) error {
 			if err := s.untangleGroup(ctx, e); err != nil {
 				return err
@@ -90,7 +92,7 @@ func validateGroup(inputs value.Value) (problems []resource.Problem) {
 }
 
 // inlineRules brings about the rules that a group lists. They bear the group's marker, and
-// only those that do are revoked. That comes first, so that a full group has room.
+// only those that do, or that a repair names, are revoked. That comes first, so that a full group has room.
 func (s service) inlineRules(d direction) plain.Step[types.SecurityGroup] {
 	return plain.Step[types.SecurityGroup]{Properties: []string{d.property}, AfterCreate: true, Apply: func(ctx context.Context, e groupEdit) error {
 		wanted, err := s.resolveRules(ctx, e, d)
@@ -102,11 +104,15 @@ func (s service) inlineRules(d direction) plain.Step[types.SecurityGroup] {
 			return err
 		}
 		rules := slices.Collect(maps.Values(listed))
-		ours := func(rule types.SecurityGroupRule) bool { return markerOfRule(rule) == e.Marker }
+		ours := func(rule types.SecurityGroupRule) bool {
+			listed := slices.ContainsFunc(e.Ever(d.property), func(w value.Value) bool { return d.written(w) == permissionOf(rule) })
+			return markerOfRule(rule) == e.Marker || listed && isGroups(e.Object, rule)
+		}
+		strays := plain.Each(value.List(e.Dropped(d.property)...).Reveal(), ruleID).Strings()
 		first := len(wanted) > 0 && !slices.ContainsFunc(rules, ours)
 		err = s.revokeWhere(ctx, rules, func(rule types.SecurityGroupRule) bool {
 			kept := slices.ContainsFunc(wanted, func(w value.Value) bool { return d.written(w) == permissionOf(rule) })
-			return ours(rule) && !kept || first && isDefaultRule(rule)
+			return (ours(rule) || slices.Contains(strays, aws.ToString(rule.SecurityGroupRuleId))) && !kept || first && isDefaultRule(rule)
 		})
 		for _, rule := range wanted {
 			if err == nil {
@@ -169,10 +175,10 @@ func (s service) ensureRule(ctx context.Context, e groupEdit, d direction, rule 
 	if !api.Is(err, "InvalidPermission.Duplicate") {
 		return err
 	}
-	if !marker.Names(e.Stack.Name) {
+	if !marker.Names(e.Stack.Name) && (listed.SecurityGroupRuleId == nil || !isGroups(e.Object, listed)) {
 		return nil // it is someone else's, and stays so
 	}
-	if marker != e.Marker { // the standalone resource that it was is about to be deleted
+	if marker != e.Marker { // it was imported, or the standalone resource that it was is about to be deleted
 		if err := s.setTags(ctx, aws.ToString(listed.SecurityGroupRuleId), tags); err != nil {
 			return err
 		}

@@ -58,12 +58,14 @@ func (s service) standaloneRule(d direction, group []resource.Property) plain.Ty
 		},
 		// A rule that a template moves into its group's own list passes to the group, under the same id.
 		Owns: func(obj resource.Object, rule types.SecurityGroupRule) bool {
-			return markerOfRule(rule) == obj.Marker || markerOfRule(rule) == ""
+			return plain.Marked(obj, rule.Tags) || markerOfRule(rule) == ""
 		},
 		Describe: idAs[types.SecurityGroupRule]("Id"),
 		Steps: []plain.Step[types.SecurityGroupRule]{{Properties: []string{"Description"}, Apply: func(ctx context.Context, e plain.Edit[types.SecurityGroupRule]) error {
 			return s.describeRule(ctx, e.Current, e.Inputs.Get("Description").Str())
 		}}},
+		Found: d.foundOnRule, Identify: s.identifyRule(d),
+		Compare: plain.Comparison{Alterable: true, Exact: []string{"CidrIp", "CidrIpv6", d.group, d.prefixList}},
 		Delete: func(ctx context.Context, e plain.Edit[types.SecurityGroupRule]) error {
 			return s.revoke(ctx, e.Current)
 		},

@@ -88,6 +88,7 @@ func (s service) subnet() resource.Type {
 			{Properties: []string{"MapPublicIpOnLaunch", "AssignIpv6AddressOnCreation", "EnableDns64", "Ipv6CidrBlock"}, AfterCreate: true, Apply: s.setSubnetSwitches},
 			{Properties: []string{"PrivateDnsNameOptionsOnLaunch"}, AfterCreate: true, Apply: s.setSubnetHostnames},
 		},
+		Found: foundOnSubnet, Compare: plain.Comparison{Spelling: spelling},
 		Delete: func(ctx context.Context, e plain.Edit[subnet]) error {
 			return api.Err(s.DeleteSubnet(ctx, &ec2.DeleteSubnetInput{SubnetId: &e.ID}))
 		},

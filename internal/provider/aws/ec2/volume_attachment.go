@@ -38,8 +38,9 @@ func (s service) volumeAttachment() *plain.Driver[types.VolumeAttachment] {
 		Owns: func(obj resource.Object, a types.VolumeAttachment) bool {
 			return mayName(obj.Inputs.Get("Device"), a.Device)
 		},
-		Read:  s.readVolumeAttachments,
-		State: func(a types.VolumeAttachment) (plain.Phase, string) { return attachmentState(string(a.State)) },
+		Read:     s.readVolumeAttachments,
+		State:    func(a types.VolumeAttachment) (plain.Phase, string) { return attachmentState(string(a.State)) },
+		Identify: byPlace(volumeAttachmentID),
 		Delete: func(ctx context.Context, e plain.Edit[types.VolumeAttachment]) error {
 			return api.Err(s.DetachVolume(ctx, &ec2.DetachVolumeInput{VolumeId: e.Current.VolumeId, InstanceId: e.Current.InstanceId, Device: e.Current.Device}))
 		},

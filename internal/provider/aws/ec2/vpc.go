@@ -61,6 +61,7 @@ func (s service) vpc() resource.Type {
 				return api.Err(s.ModifyVpcTenancy(ctx, &ec2.ModifyVpcTenancyInput{VpcId: &e.ID, InstanceTenancy: types.VpcTenancyDefault}))
 			}},
 		},
+		Found: s.foundOnVPC, Compare: plain.Comparison{Spelling: spelling},
 		Delete: func(ctx context.Context, e plain.Edit[vpc]) error {
 			return api.Err(s.DeleteVpc(ctx, &ec2.DeleteVpcInput{VpcId: &e.ID}))
 		},

@@ -61,6 +61,7 @@ func (s service) balancer() resource.Type {
 			}
 		},
 		Steps: s.balancerSteps(),
+		Found: s.foundOnBalancer, Compare: plain.Comparison{Verbatim: []string{"LoadBalancerAttributes"}},
 		Delete: func(ctx context.Context, e balancerEdit) error {
 			return api.Err(s.DeleteLoadBalancer(ctx, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &e.ID}))
 		},

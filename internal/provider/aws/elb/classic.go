@@ -76,7 +76,7 @@ func (c classic) balancer() resource.Type {
 			}
 			return name, nil
 		},
-		Owns: func(obj resource.Object, b classicBalancer) bool { return b.marker == obj.Marker },
+		Owns: func(obj resource.Object, b classicBalancer) bool { return plain.Bears(obj, b.marker) },
 		Read: c.read, Survey: survey(c.list, c.describeMarkers),
 		Describe: func(_ resource.Object, b classicBalancer) map[string]any {
 			source := api.ValueOf(b.SourceSecurityGroup)
@@ -87,6 +87,7 @@ func (c classic) balancer() resource.Type {
 		},
 		Steps: c.steps(),
 		Tags: &plain.Tagging[classicBalancer]{
+			Get: c.tagsOf,
 			Set: func(ctx context.Context, e classicEdit, tags map[string]string) error {
 				return api.Err(c.AddTags(ctx, &elbv1.AddTagsInput{LoadBalancerNames: []string{e.ID}, Tags: plain.TagList[types.Tag](tags)}))
 			},
@@ -94,6 +95,7 @@ func (c classic) balancer() resource.Type {
 				return api.Err(api.Send(ctx, c.RemoveTags, &elbv1.RemoveTagsInput{LoadBalancerNames: []string{e.ID}}, value.Null.With("Tags", wrapEach("Key", value.Of(keys)))))
 			},
 		},
+		Found: c.foundOnClassic, Compare: plain.Comparison{Shared: []string{"Instances"}, Spelling: spelling}, Identify: plain.ByItsName,
 		Delete: func(ctx context.Context, e classicEdit) error {
 			return api.Err(c.DeleteLoadBalancer(ctx, &elbv1.DeleteLoadBalancerInput{LoadBalancerName: &e.ID}))
 		},

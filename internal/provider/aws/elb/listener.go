@@ -63,6 +63,7 @@ func (s service) listener() resource.Type {
 			return map[string]any{"ListenerArn": obj.ID}
 		},
 		Steps: []plain.Step[types.Listener]{{Properties: listenerSettings, Apply: s.modifyListener}},
+		Found: foundOnListener, Compare: plain.Comparison{Spelling: spelling},
 		Delete: func(ctx context.Context, e plain.Edit[types.Listener]) error {
 			return api.Err(s.DeleteListener(ctx, &elbv2.DeleteListenerInput{ListenerArn: &e.ID}))
 		},

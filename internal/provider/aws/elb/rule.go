@@ -58,6 +58,7 @@ func (s service) rule() resource.Type {
 				}))
 			}},
 		},
+		Found: foundOnRule, Compare: plain.Comparison{Spelling: spelling},
 		Delete: func(ctx context.Context, e plain.Edit[types.Rule]) error {
 			return api.Err(s.DeleteRule(ctx, &elbv2.DeleteRuleInput{RuleArn: &e.ID}))
 		},

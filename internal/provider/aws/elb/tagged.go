@@ -2,9 +2,11 @@ package elb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -22,7 +24,7 @@ const (
 )
 
 // tagged completes a type whose objects have an ARN, a place that no other can take,
-// and tags from the start. It gains Tags and Find.
+// and tags from the start. It gains Tags, Find and Identify.
 func tagged[T any](s service, t plain.Type[T]) *plain.Driver[T] {
 	create := t.Create
 	t.Create = func(ctx context.Context, obj resource.Object) (string, error) {
@@ -45,7 +47,14 @@ func tagged[T any](s service, t plain.Type[T]) *plain.Driver[T] {
 		}
 		return arn, nil
 	}
+	t.Identify = func(_ context.Context, obj resource.Object) (string, error) {
+		if !strings.HasPrefix(obj.ID, "arn:") {
+			return "", errors.New("give its ARN")
+		}
+		return obj.ID, nil
+	}
 	t.Tags = &plain.Tagging[T]{
+		Get: func(ctx context.Context, arn string, _ T) (any, error) { return s.tagsOf(ctx, arn) },
 		Set: func(ctx context.Context, e plain.Edit[T], tags map[string]string) error {
 			return api.Err(s.AddTags(ctx, &elbv2.AddTagsInput{ResourceArns: []string{e.ID}, Tags: plain.TagList[types.Tag](tags)}))
 		},

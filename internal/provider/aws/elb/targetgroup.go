@@ -76,6 +76,8 @@ func (s service) targetGroup() resource.Type {
 			}),
 			{Properties: []string{"Targets"}, AfterCreate: true, Apply: s.setTargets},
 		},
+		Found:   s.foundOnTargetGroup,
+		Compare: plain.Comparison{Shared: []string{"Targets"}, Verbatim: []string{"TargetGroupAttributes"}, Spelling: spelling},
 		Delete: func(ctx context.Context, e groupEdit) error {
 			return api.Err(s.DeleteTargetGroup(ctx, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &e.ID}))
 		},

@@ -99,15 +99,21 @@ func (s service) deleteInline(ctx context.Context, at slot) (err error) {
 	return api.IgnoringNotFound(err)
 }
 
-func (s service) isFilled(ctx context.Context, at slot) (filled bool, err error) {
+func (s service) inlineDocument(ctx context.Context, at slot) (_ value.Value, err error) {
+	var out any
 	switch at.holder.kind {
 	case roles:
-		_, err = s.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: &at.holder.name, PolicyName: &at.policy})
+		out, err = s.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: &at.holder.name, PolicyName: &at.policy})
 	case users:
-		_, err = s.GetUserPolicy(ctx, &iam.GetUserPolicyInput{UserName: &at.holder.name, PolicyName: &at.policy})
+		out, err = s.GetUserPolicy(ctx, &iam.GetUserPolicyInput{UserName: &at.holder.name, PolicyName: &at.policy})
 	default:
-		_, err = s.GetGroupPolicy(ctx, &iam.GetGroupPolicyInput{GroupName: &at.holder.name, PolicyName: &at.policy})
+		out, err = s.GetGroupPolicy(ctx, &iam.GetGroupPolicyInput{GroupName: &at.holder.name, PolicyName: &at.policy})
 	}
+	return documentIn(api.Text(api.ValueOf(out).Get("PolicyDocument"))), err
+}
+
+func (s service) isFilled(ctx context.Context, at slot) (bool, error) {
+	_, err := s.inlineDocument(ctx, at)
 	return err == nil, api.IgnoringNotFound(err)
 }
 

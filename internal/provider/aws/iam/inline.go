@@ -57,6 +57,8 @@ func (s service) inlinePolicy() resource.Type {
 		}),
 		Describe: func(obj resource.Object, _ slot) map[string]any { return map[string]any{"Id": obj.ID} },
 		Steps:    []plain.Step[slot]{{Properties: append([]string{"PolicyDocument"}, placing...), AfterCreate: true, Apply: s.spread}},
+		Found:    s.foundInSlots,
+		Identify: func(_ context.Context, obj resource.Object) (string, error) { return obj.Name, nil }, // the template says where it is
 		Delete: func(ctx context.Context, e plain.Edit[slot]) error {
 			return each(everySlot(e.Object), func(at slot) error { return s.deleteInline(ctx, at) })
 		},

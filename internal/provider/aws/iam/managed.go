@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -41,8 +40,7 @@ func (s service) managedPolicy() resource.Type {
 		},
 		Name: plain.Name{Property: "ManagedPolicyName", Longest: 128},
 		Occupant: func(ctx context.Context, obj resource.Object) (string, error) {
-			path := cmp.Or(obj.Inputs.Get("Path").Str(), "/")
-			arn := fmt.Sprintf("arn:%s:iam::%s:policy%s%s", s.cloud.Partition, s.cloud.Account, path, obj.Inputs.Get("ManagedPolicyName").Str())
+			arn := s.policyARN(obj, obj.Inputs.Get("ManagedPolicyName").Str())
 			if _, err := s.getPolicy(ctx, arn); err != nil {
 				return "", api.IgnoringNotFound(err)
 			}
@@ -83,8 +81,13 @@ func (s service) managedPolicy() resource.Type {
 				return api.Err(s.UntagPolicy(ctx, &iam.UntagPolicyInput{PolicyArn: &e.ID, TagKeys: keys}))
 			},
 		},
+		Found: s.foundOnManagedPolicy, Compare: plain.Comparison{Shared: holderLists, Spelling: spelling}, Identify: s.identifyManagedPolicy,
 		Delete: s.deletePolicy,
 	})
+}
+
+func (s service) policyARN(obj resource.Object, name string) string {
+	return fmt.Sprintf("arn:%s:iam::%s:policy%s%s", s.cloud.Partition, s.cloud.Account, cmp.Or(obj.Inputs.Get("Path").Str(), "/"), name)
 }
 
 func (s service) getPolicy(ctx context.Context, arn string) (*types.Policy, error) {
@@ -127,8 +130,7 @@ func (s service) isInForce(ctx context.Context, arn, document string) (bool, err
 	if err != nil {
 		return false, api.IgnoringNotFound(err)
 	}
-	held, _ := url.PathUnescape(aws.ToString(out.PolicyVersion.Document)) // what cannot be read is not ours
-	theirs, _ := value.ParseJSON([]byte(held))
+	theirs, _ := value.ParseJSON([]byte(documentIn(out.PolicyVersion.Document).Str()))
 	ours, malformed := value.ParseJSON([]byte(document))
 	return malformed == nil && value.Equal(ours, theirs), nil
 }

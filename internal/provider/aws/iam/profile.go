@@ -47,6 +47,7 @@ func (s service) instanceProfile() resource.Type {
 				return api.Err(s.UntagInstanceProfile(ctx, &iam.UntagInstanceProfileInput{InstanceProfileName: &e.ID, TagKeys: keys}))
 			},
 		},
+		Found: foundOnProfile, Compare: plain.Comparison{Spelling: spelling},
 		Delete: func(ctx context.Context, e profileEdit) error {
 			if err := each(e.Current.Roles, func(r types.Role) error { return s.removeRole(ctx, e.ID, *r.RoleName) }); err != nil {
 				return err

@@ -23,7 +23,7 @@ type roleDriver struct {
 func (s service) role() resource.Type {
 	return roleDriver{s: s, Driver: plain.ByName(s.cloud, s.getRole, func(r types.Role) any { return r.Tags }, plain.Type[types.Role]{
 		Schema: resource.Schema{
-			Name: "AWS::IAM::Role", Doc: "An identity that services and people assume. Policies that others put on it stay through updates, and go with it.",
+			Name: "AWS::IAM::Role", Doc: "An identity that services and people assume. Policies that others put on it stay through updates, but for a repair, and go with it.",
 			Properties: slices.Concat(
 				plain.Required(plain.Document("AssumeRolePolicyDocument")),
 				plain.Text("RoleName", "Description", "PermissionsBoundary"),
@@ -69,6 +69,7 @@ func (s service) role() resource.Type {
 				return api.Err(s.UntagRole(ctx, &iam.UntagRoleInput{RoleName: &e.ID, TagKeys: keys}))
 			},
 		},
+		Found: s.foundOnRole, Compare: plain.Comparison{Exact: []string{"ManagedPolicyArns", "Policies"}, Spelling: spelling}, Additions: s.addedPolicies,
 		Delete: s.deleteRole,
 	})}
 }
@@ -138,20 +139,14 @@ func (s service) deleteRole(ctx context.Context, e roleEdit) error {
 	if err != nil {
 		return err
 	}
-	attached, err := api.Pages(ctx, iam.NewListAttachedRolePoliciesPaginator(s, &iam.ListAttachedRolePoliciesInput{RoleName: &e.ID}),
-		func(page *iam.ListAttachedRolePoliciesOutput) []types.AttachedPolicy { return page.AttachedPolicies })
-	if err != nil {
-		return err
-	}
-	inline, err := api.Pages(ctx, iam.NewListRolePoliciesPaginator(s, &iam.ListRolePoliciesInput{RoleName: &e.ID}),
-		func(page *iam.ListRolePoliciesOutput) []string { return page.PolicyNames })
+	attached, inline, err := s.policiesOf(ctx, e.ID)
 	if err != nil {
 		return err
 	}
 	if err := each(profiles, func(p types.InstanceProfile) error { return s.removeRole(ctx, *p.InstanceProfileName, e.ID) }); err != nil {
 		return err
 	}
-	if err := each(attached, func(p types.AttachedPolicy) error { return s.detach(ctx, role, *p.PolicyArn) }); err != nil {
+	if err := each(attached, func(arn string) error { return s.detach(ctx, role, arn) }); err != nil {
 		return err
 	}
 	if err := each(inline, func(name string) error { return s.deleteInline(ctx, slot{role, name}) }); err != nil {

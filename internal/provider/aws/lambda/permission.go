@@ -16,7 +16,10 @@ import (
 )
 
 // statement is one of those in a function's policy.
-type statement struct{ Sid *string }
+type statement struct {
+	Sid                          *string
+	Action, Principal, Condition any
+}
 
 func (s service) permission() resource.Type {
 	return plain.New(s.cloud, plain.Type[statement]{
@@ -41,6 +44,7 @@ func (s service) permission() resource.Type {
 		},
 		Read:     s.readStatements,
 		Describe: func(_ resource.Object, st statement) map[string]any { return map[string]any{"Id": st.Sid} },
+		Found:    foundOnStatement, Identify: identifyStatement,
 		Delete: func(ctx context.Context, e plain.Edit[statement]) error {
 			return api.Err(s.RemovePermission(ctx, &lambda.RemovePermissionInput{FunctionName: api.Text(e.Inputs.Get("FunctionName")), StatementId: &e.ID}))
 		},

@@ -8,7 +8,7 @@ import (
 )
 
 // ByName returns the driver of a type whose id is its Name and whose marker is a tag.
-// It gains Occupant and Owns, and Read unless it has its own. get returns nil, or a
+// It gains Occupant, Owns and Identify, and Read unless it has its own. get returns nil, or a
 // not-found error, for a name that is free. tags returns a map or a list.
 func ByName[T any](cloud *api.Cloud, get func(ctx context.Context, name string) (*T, error), tags func(T) any, t Type[T]) *Driver[T] {
 	if t.Read == nil {
@@ -22,5 +22,7 @@ func ByName[T any](cloud *api.Cloud, get func(ctx context.Context, name string) 
 		return name, nil
 	}
 	t.Owns = func(obj resource.Object, current T) bool { return Marked(obj, tags(current)) }
+	t.Identify = ByItsName
+	t.Tags.Get = func(_ context.Context, _ string, current T) (any, error) { return tags(current), nil }
 	return New(cloud, t)
 }

@@ -19,14 +19,26 @@ const readAtOnce = 100
 
 // Read implements resource.Driver.
 func (d *Driver[T]) Read(ctx context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
+	standing, err := d.standing(ctx, objs)
 	seen := map[string]resource.Observation{}
+	for _, obj := range objs {
+		if current, exists := standing[obj.ID]; exists {
+			seen[obj.ID] = d.observation(obj, current)
+		}
+	}
+	return seen, err
+}
+
+// standing returns what each of the objects that exist is now, by id.
+func (d *Driver[T]) standing(ctx context.Context, objs []resource.Object) (map[string]T, error) {
+	seen := map[string]T{}
 	err := d.cloud.Await(ctx, "new objects to become visible", func() (bool, error) {
 		asked := time.Now()
 		found, err := d.list(ctx, objs)
 		objs = slices.DeleteFunc(slices.Clone(objs), func(obj resource.Object) bool {
 			current, listed := found[obj.ID]
 			if listed && d.stands(obj, current) {
-				seen[obj.ID] = d.observation(obj, current)
+				seen[obj.ID] = current
 			}
 			return listed && d.owns(obj, current) || !d.mayBeUnseen(obj, asked)
 		})
@@ -63,6 +75,11 @@ func (d *Driver[T]) state(current T) (Phase, string) {
 		return Ready, ""
 	}
 	return d.declared.State(current)
+}
+
+func (d *Driver[T]) isSound(current T) bool {
+	phase, _ := d.state(current)
+	return phase == Ready || phase == Pending
 }
 
 // stands reports whether what is listed under an object's id is that object, and not yet gone.

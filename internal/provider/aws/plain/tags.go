@@ -24,6 +24,18 @@ type Tagging[T any] struct {
 
 	Set   func(ctx context.Context, e Edit[T], tags map[string]string) error // and leaves other keys alone
 	Unset func(ctx context.Context, e Edit[T], keys []string) error
+
+	// Get returns an object's tags, as a map or a list. Nil means that they are its field Tags.
+	Get func(ctx context.Context, id string, current T) (any, error)
+}
+
+func (t *Tagging[T]) held(ctx context.Context, id string, current T) (map[string]string, error) {
+	if t.Get == nil {
+		fields := api.ValueOf(current)
+		return TagMap(cmp.Or(fields.Get("Tags"), fields.Get("TagSet"))), nil // the second is a network interface's
+	}
+	tags, err := t.Get(ctx, id, current)
+	return TagMap(api.ValueOf(tags)), err
 }
 
 func (t *Tagging[T]) step() Step[T] {
@@ -82,7 +94,12 @@ func TagList[Tag any](tags map[string]string) []Tag {
 
 // Marked reports whether a service's tags, as a map or a list, hold the object's marker.
 func Marked(obj resource.Object, tags any) bool {
-	return TagMap(api.ValueOf(tags))[MarkerKey] == string(obj.Marker)
+	return Bears(obj, resource.Marker(TagMap(api.ValueOf(tags))[MarkerKey]))
+}
+
+// Bears reports whether a marker is the object's. One that was imported may have none, or the one that it came with.
+func Bears(obj resource.Object, marker resource.Marker) bool {
+	return marker == obj.Marker || obj.Adopted && (marker == "" || slices.Contains(obj.Parts, string(marker)))
 }
 
 // TagsProperty declares tags as a list of Key and Value, and any other fields.

@@ -49,6 +49,18 @@ type Type[T any] struct {
 	// Describe returns the attributes, as api.ValueOf takes them.
 	Describe func(obj resource.Object, current T) map[string]any
 
+	// Found returns what an object has, as its properties would say it. A property or
+	// field that it leaves out is not compared, and null is one that is unset. Tags
+	// need no mention. Where it is nil, an object has no more to it than its place.
+	Found   func(ctx context.Context, s Subject[T]) (value.Value, error)
+	Compare Comparison
+
+	// Identify turns the id that an import is given, such as CloudFormation's, into ours. Nil takes it as it is.
+	Identify func(ctx context.Context, obj resource.Object) (id string, err error)
+
+	// Additions names what an imported object has that its template does not list. It may be nil.
+	Additions func(ctx context.Context, s Subject[T]) ([]string, error)
+
 	Steps []Step[T] // in the order to take them
 
 	// Delete takes away what would block the delete, and asks for it. It need not wait.

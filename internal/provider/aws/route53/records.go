@@ -238,28 +238,35 @@ func (d *records) bringAbout(ctx context.Context, obj resource.Object, settledIn
 
 // Read implements resource.Driver. An object exists while any of its records does.
 func (d *records) Read(ctx context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
+	holdings, held, err := d.held(ctx, objs)
+	seen := map[string]resource.Observation{}
+	for i, ours := range held {
+		if len(ours) > 0 {
+			seen[objs[i].ID] = resource.Observation{Attributes: value.Map(), Lacking: holdings[i].lacking(ours)}
+		}
+	}
+	return seen, err
+}
+
+// held returns, for each object, what it has a right to and which of that its zone has.
+func (d *records) held(ctx context.Context, objs []resource.Object) (holdings []holding, held [][]record, err error) {
 	holdings, byZone := make([]holding, len(objs)), map[string][]record{}
 	for i, obj := range objs {
-		var err error
 		if holdings[i], err = d.holdingOf(obj.Inputs, obj.Private); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		byZone[zoneOf(obj)] = append(byZone[zoneOf(obj)], holdings[i].all()...)
 	}
 	present := map[string]map[place]record{}
 	for zone, sought := range byZone {
-		var err error
 		if present[zone], err = d.recordsNamed(ctx, zone, sought); api.IgnoringNotFound(err) != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	seen := map[string]resource.Observation{}
 	for i, obj := range objs {
-		if ours := holdings[i].among(present[zoneOf(obj)]); len(ours) > 0 {
-			seen[obj.ID] = resource.Observation{Attributes: value.Map(), Lacking: holdings[i].lacking(ours)}
-		}
+		held = append(held, holdings[i].among(present[zoneOf(obj)]))
 	}
-	return seen, nil
+	return holdings, held, nil
 }
 
 // lacking names the property of a group that has lost some of its records, unless an unfinished update may account for that.

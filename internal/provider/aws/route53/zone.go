@@ -75,7 +75,9 @@ func (s service) zone() resource.Type {
 			}},
 			{Properties: []string{"VPCs"}, AfterCreate: true, Apply: s.setVPCs},
 		},
-		Delete: s.deleteZone,
+		Found: foundOnZone, Compare: comparison,
+		Identify: func(_ context.Context, obj resource.Object) (string, error) { return bareID(obj.ID), nil },
+		Delete:   s.deleteZone,
 	})
 }
 
@@ -113,7 +115,7 @@ func (s service) zoneTagging() *plain.Tagging[zone] {
 		}))
 	}
 	return &plain.Tagging[zone]{
-		Property: "HostedZoneTags", AfterCreate: true,
+		Property: "HostedZoneTags", AfterCreate: true, Get: s.tagsOf,
 		Set: func(ctx context.Context, e zoneEdit, tags map[string]string) error {
 			for some := range slices.Chunk(plain.TagList[types.Tag](tags), tagsAtOnce) {
 				if err := change(ctx, e.ID, some, nil); err != nil {

@@ -56,6 +56,7 @@ func (s service) bucket() resource.Type {
 		// S3 takes tags only as a whole set, so Unset edits the set that Set then writes.
 		Tags: &plain.Tagging[bucket]{
 			AfterCreate: true,
+			Get:         func(_ context.Context, _ string, b bucket) (any, error) { return b.tags, nil },
 			Unset: func(_ context.Context, e bucketEdit, keys []string) error {
 				maps.DeleteFunc(e.Current.tags, func(key, _ string) bool { return slices.Contains(keys, key) })
 				return nil
@@ -68,6 +69,7 @@ func (s service) bucket() resource.Type {
 				return s.putTags(ctx, e.Current.name, e.Current.tags)
 			},
 		},
+		Found: s.foundOnBucket, Identify: plain.ByItsName,
 		Delete: s.deleteBucket,
 	})
 	driver.Schema().Unmarked = true // see findBucket

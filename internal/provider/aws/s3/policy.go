@@ -42,6 +42,10 @@ func (s service) bucketPolicy() resource.Type {
 		Steps: []plain.Step[policy]{{Properties: []string{"PolicyDocument"}, Apply: func(ctx context.Context, e plain.Edit[policy]) error {
 			return s.putPolicy(ctx, e.Object)
 		}}},
+		Found: plain.Fields[policy]("Policy>PolicyDocument"),
+		Identify: func(_ context.Context, obj resource.Object) (string, error) {
+			return policyOf + obj.Inputs.Get("Bucket").Str(), nil
+		},
 		Delete: func(ctx context.Context, e plain.Edit[policy]) error {
 			return api.Err(s.DeleteBucketPolicy(ctx, &s3.DeleteBucketPolicyInput{Bucket: new(strings.TrimPrefix(e.ID, policyOf))}))
 		},

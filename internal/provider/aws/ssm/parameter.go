@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
@@ -66,6 +67,7 @@ func (s service) parameter() resource.Type {
 				}))
 			},
 		},
+		Found: s.foundOnParameter,
 		Delete: func(ctx context.Context, e plain.Edit[parameter]) error {
 			return api.Err(s.DeleteParameter(ctx, &ssm.DeleteParameterInput{Name: &e.ID}))
 		},
@@ -91,6 +93,24 @@ func (s service) getParameter(ctx context.Context, name string) (*parameter, err
 		return nil, api.Ignoring(err, "InvalidResourceId") // it has just gone
 	}
 	return &parameter{*out.Parameter, tags.TagList}, nil
+}
+
+// foundOnParameter leaves out the tier, which AWS may choose and cannot lower.
+func (s service) foundOnParameter(ctx context.Context, p plain.Subject[parameter]) (value.Value, error) {
+	found := plain.Told(plain.Held(p.Current, "Type", "DataType")).
+		With("Value", api.ValueOf(p.Current.Value).SecretIf(p.Current.Type == types.ParameterTypeSecureString))
+	if given := p.Inputs.Get("Name").Str(); strings.TrimPrefix(given, "/") != strings.TrimPrefix(p.ID, "/") { // both name one parameter
+		found = found.With("Name", value.String(p.ID))
+	}
+	if !p.Gives("Description", "AllowedPattern") {
+		return found, nil
+	}
+	request := &ssm.DescribeParametersInput{ParameterFilters: []types.ParameterStringFilter{{Key: new("Name"), Values: []string{p.ID}}}}
+	listed, err := api.Pages(ctx, ssm.NewDescribeParametersPaginator(s, request), func(page *ssm.DescribeParametersOutput) []types.ParameterMetadata { return page.Parameters })
+	if len(listed) == 0 {
+		return found, err
+	}
+	return plain.Merge(found, plain.Held(listed[0], "Description", "AllowedPattern")), nil
 }
 
 // overwrite makes a new version and waits until it is read back, since AWS checks an image's id only after it replies.

@@ -1,0 +1,49 @@
+package autoscaling
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"anneal/internal/provider/aws/plain"
+	"anneal/internal/value"
+)
+
+var groupComparison = plain.Comparison{
+	Shared: []string{"LoadBalancerNames", "TargetGroupARNs"},
+	Spelling: map[string]func(string) string{
+		"DefaultInstanceWarmup": orUnset, "MinHealthyPercentage": orUnset, "MaxHealthyPercentage": orUnset,
+		"SpotMaxPrice": price,
+	},
+}
+
+// orUnset allows for -1, which takes a setting away.
+func orUnset(text string) string { return strings.TrimPrefix(text, "-1") }
+
+func price(text string) string {
+	amount, _ := strconv.ParseFloat(text, 64) // none is 0
+	return strconv.FormatFloat(amount, 'f', -1, 64)
+}
+
+// foundOnGroup leaves out DesiredCapacity, which policies and autoscalers move.
+func foundOnGroup(_ context.Context, g plain.Subject[group]) (value.Value, error) {
+	found := plain.Merge(
+		plain.Held(g.Current, "LaunchConfigurationName", "LaunchTemplate", "MixedInstancesPolicy", "LoadBalancerNames", "TargetGroupARNs",
+			"PlacementGroup", "MaxInstanceLifetime", "DefaultInstanceWarmup", "InstanceMaintenancePolicy", "CapacityRebalance"),
+		plain.Told(plain.Held(g.Current, "AutoScalingGroupName", "MinSize", "MaxSize", "DefaultCooldown>Cooldown",
+			"HealthCheckType", "HealthCheckGracePeriod", "NewInstancesProtectedFromScaleIn", "TerminationPolicies")))
+	if g.Inputs.Get("VPCZoneIdentifier").IsZero() {
+		return plain.Merge(found, plain.Held(g.Current, "AvailabilityZones")), nil
+	}
+	// A template may write several subnets in one item.
+	subnets := func(joined string) []string {
+		return slices.Sorted(strings.FieldsFuncSeq(joined, func(c rune) bool { return c == ',' || c == ' ' }))
+	}
+	if held := subnets(aws.ToString(g.Current.VPCZoneIdentifier)); !slices.Equal(held, slices.Compact(subnets(strings.Join(g.Inputs.Get("VPCZoneIdentifier").Strings(), ",")))) {
+		found = found.With("VPCZoneIdentifier", value.Of(held))
+	}
+	return found, nil
+}
