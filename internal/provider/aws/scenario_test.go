@@ -41,6 +41,8 @@ type scenario struct {
 type stage struct {
 	properties string // a YAML flow map, less its braces
 	replaces   bool
+	oneWay     bool           // the update to it cannot be undone
+	unseen     []string       // properties whose undoing is no drift, since the stage before says the same or more
 	check      func(w *world) // asks AWS whether the properties have had their effect
 }
 
@@ -78,6 +80,7 @@ func TestType(t *testing.T) {
 		t.Run(name+"/life", func(t *testing.T) { s.life(newWorld(t)) })
 		t.Run(name+"/each", func(t *testing.T) { s.eachFromNothing(newWorld(t)) })
 		t.Run(name+"/lost", func(t *testing.T) { s.withLostReplies(newWorld(t)) })
+		t.Run(name+"/drift", func(t *testing.T) { s.drifting(newWorld(t)) })
 	}
 }
 
@@ -106,6 +109,7 @@ func (s scenario) reach(w *world, i int, action state.Action) {
 		w.Errorf("stage %d was planned as %q, want %q", i, w.planned("It"), action)
 	}
 	s.stages[i].check(w)
+	s.expectNoDrift(w)
 }
 
 // step goes between two stages that are next to each other.

@@ -3,7 +3,6 @@ package autoscaling
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -13,20 +12,16 @@ import (
 )
 
 var groupComparison = plain.Comparison{
-	Shared: []string{"LoadBalancerNames", "TargetGroupARNs"},
+	Shared:    []string{"LoadBalancerNames", "TargetGroupARNs"},
+	Unaudited: []string{"DesiredCapacity", "MetricsCollection", "NotificationConfigurations"},
 	Spelling: map[string]func(string) string{
 		"DefaultInstanceWarmup": orUnset, "MinHealthyPercentage": orUnset, "MaxHealthyPercentage": orUnset,
-		"SpotMaxPrice": price,
+		"SpotMaxPrice": plain.Price,
 	},
 }
 
 // orUnset allows for -1, which takes a setting away.
 func orUnset(text string) string { return strings.TrimPrefix(text, "-1") }
-
-func price(text string) string {
-	amount, _ := strconv.ParseFloat(text, 64) // none is 0
-	return strconv.FormatFloat(amount, 'f', -1, 64)
-}
 
 // foundOnGroup leaves out DesiredCapacity, which policies and autoscalers move.
 func foundOnGroup(_ context.Context, g plain.Subject[group]) (value.Value, error) {

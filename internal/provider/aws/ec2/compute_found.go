@@ -4,7 +4,6 @@ import (
 	"context"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -20,7 +19,7 @@ import (
 type instanceSubject = plain.Subject[types.Instance]
 
 var instanceComparison = plain.Comparison{
-	Shared: []string{"Volumes"}, Verbatim: []string{"BlockDeviceMappings"},
+	Shared: []string{"Volumes"}, Verbatim: []string{"BlockDeviceMappings"}, Unaudited: []string{"CreditSpecification"},
 	Spelling: map[string]func(string) string{"IamInstanceProfile": strings.ToLower, "UserData": withoutSpace},
 }
 
@@ -52,7 +51,9 @@ func foundOnPrimaryInterface(i instanceSubject) value.Value {
 			if i.HasSibling(aws.ToString(nic.NetworkInterfaceId)) {
 				return value.Null
 			}
-			groups = nic.Groups
+			if len(i.Current.NetworkInterfaces) > 1 {
+				groups = nic.Groups
+			}
 		}
 	}
 	byName, byID := i.Inputs.Get("SecurityGroups").Strings(), i.Inputs.Get("SecurityGroupIds").Strings()
@@ -106,12 +107,19 @@ func foundOnInterface(_ context.Context, n plain.Subject[types.NetworkInterface]
 	return plain.Merge(found, plain.Told(plain.Held(n.Current, "SourceDestCheck"))), nil
 }
 
-// foundOnVolume passes over a volume that has grown, which cannot be undone, and one that the account encrypts by default.
+var volumeComparison = plain.Comparison{
+	Unaudited: []string{"AutoEnableIO"},
+	Irreparable: func(property string, given, found value.Value) string {
+		if property == "Size" && found.Int() > given.Int() {
+			return "a volume cannot shrink; give the template its new size"
+		}
+		return ""
+	},
+}
+
+// foundOnVolume passes over the encryption that an account or a snapshot may add.
 func foundOnVolume(_ context.Context, v plain.Subject[types.Volume]) (value.Value, error) {
-	names := []string{"AvailabilityZone", "SnapshotId", "VolumeType", "Iops", "Throughput", "MultiAttachEnabled"}
-	if int64(aws.ToInt32(v.Current.Size)) < v.Inputs.Get("Size").Int() {
-		names = append(names, "Size")
-	}
+	names := []string{"AvailabilityZone", "SnapshotId", "Size", "VolumeType", "Iops", "Throughput", "MultiAttachEnabled"}
 	if v.Inputs.Get("Encrypted").Bool() {
 		names = append(names, "Encrypted")
 	}
@@ -128,7 +136,16 @@ func foundOnKeyPair(_ context.Context, k plain.Subject[types.KeyPairInfo]) (valu
 // foundOnLaunchTemplate goes by the latest version, which is the one that an update makes.
 func (s service) foundOnLaunchTemplate(ctx context.Context, t plain.Subject[types.LaunchTemplate]) (value.Value, error) {
 	latest, err := s.templateVersion(ctx, value.Of(map[string]string{"LaunchTemplateId": t.ID}), "$Latest")
-	held, specifications := plain.TagMap(api.ValueOf(t.Current.Tags)), t.Inputs.Get("TagSpecifications")
+	if err != nil {
+		return value.Null, err
+	}
+	if data := latest.LaunchTemplateData; data != nil { // the template's own tags are no part of what it launches
+		data.TagSpecifications = slices.DeleteFunc(data.TagSpecifications, func(s types.LaunchTemplateTagSpecification) bool {
+			return s.ResourceType == types.ResourceTypeLaunchTemplate
+		})
+	}
+	tags, err := s.tagsOf(ctx, t.ID)
+	held, specifications := plain.TagMap(api.ValueOf(tags)), t.Inputs.Get("TagSpecifications")
 	return plain.Merge(plain.Held(t.Current, "LaunchTemplateName"), plain.Held(latest, versioned...)).
 		With(resource.StackTags, plain.StackTagsFound(t.Object, specifiedTags(specifications.Items()), held)).
 		With("TagSpecifications", specifications.Transform(func(specification value.Value) value.Value {
@@ -136,12 +153,11 @@ func (s service) foundOnLaunchTemplate(ctx context.Context, t plain.Subject[type
 		})), err
 }
 
-// launchSpelling allows for the zeros that EC2 adds to a price, and leaves out a date that it rewrites.
-var launchSpelling = map[string]func(string) string{
-	"Ipv6Address": canonicalAddress, "UserData": withoutSpace,
-	"ValidUntil": func(string) string { return "" },
-	"MaxPrice": func(text string) string {
-		price, _ := strconv.ParseFloat(text, 64) // none is 0
-		return strconv.FormatFloat(price, 'f', -1, 64)
+// launchComparison allows for the zeros that EC2 adds to a price, and leaves out a date that it rewrites.
+var launchComparison = plain.Comparison{
+	Verbatim: []string{"TagSpecifications"},
+	Spelling: map[string]func(string) string{
+		"Ipv6Address": canonicalAddress, "UserData": withoutSpace, "MaxPrice": plain.Price,
+		"ValidUntil": func(string) string { return "" },
 	},
 }

@@ -24,6 +24,8 @@ var dhcpKeys = []string{
 
 func (s service) dhcpOptions() resource.Type {
 	id := func(o types.DhcpOptions) *string { return o.DhcpOptionsId }
+	tags := tagging[types.DhcpOptions](s)
+	tags.Get = func(ctx context.Context, id string, _ types.DhcpOptions) (any, error) { return s.tagsOf(ctx, id) }
 	return tagged(s, listing[types.DhcpOptions]{s.listDHCPOptions, "dhcp-options-id", id}, plain.Type[types.DhcpOptions]{
 		Schema: resource.Schema{
 			Name: "AWS::EC2::DHCPOptions", Doc: "The domain and the servers that a VPC's DHCP announces.",
@@ -46,7 +48,7 @@ func (s service) dhcpOptions() resource.Type {
 			return aws.ToString(out.DhcpOptions.DhcpOptionsId), nil
 		},
 		Describe: idAs[types.DhcpOptions]("DhcpOptionsId"),
-		Found:    foundOnDHCPOptions,
+		Found:    foundOnDHCPOptions, Tags: tags,
 		Delete: func(ctx context.Context, e plain.Edit[types.DhcpOptions]) error {
 			return api.Err(s.DeleteDhcpOptions(ctx, &ec2.DeleteDhcpOptionsInput{DhcpOptionsId: &e.ID}))
 		},

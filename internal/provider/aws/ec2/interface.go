@@ -73,7 +73,11 @@ func (s service) networkInterface() resource.Type {
 			}},
 			s.ipv4Pool().step(), s.ipv6Pool().step(),
 		},
-		Found: foundOnInterface, Compare: plain.Comparison{Shared: []string{"PrivateIpAddresses", "Ipv6Addresses"}, Spelling: spelling},
+		Found: foundOnInterface,
+		Compare: plain.Comparison{
+			Shared: []string{"PrivateIpAddresses", "Ipv6Addresses"}, Spelling: spelling,
+			Unaudited: []string{"SecondaryPrivateIpAddressCount", "Ipv6AddressCount"},
+		},
 		Delete: func(ctx context.Context, e interfaceEdit) error {
 			return api.Err(s.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &e.ID}))
 		},

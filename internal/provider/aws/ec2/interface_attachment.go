@@ -53,7 +53,8 @@ func (s service) interfaceAttachment() resource.Type {
 		Steps: []plain.Step[types.NetworkInterface]{{Properties: []string{"DeleteOnTermination"}, Apply: func(ctx context.Context, e interfaceEdit) error {
 			return s.tieToInstance(ctx, e.Object)
 		}}},
-		Found: plain.Fields[types.NetworkInterface]("NetworkInterfaceId", "Attachment.DeviceIndex", "Attachment.DeleteOnTermination"),
+		Found:   plain.Fields[types.NetworkInterface]("NetworkInterfaceId", "Attachment.DeviceIndex"),
+		Compare: plain.Comparison{Unaudited: []string{"DeleteOnTermination"}},
 		Delete: func(ctx context.Context, e interfaceEdit) error {
 			return api.Err(s.DetachNetworkInterface(ctx, &ec2.DetachNetworkInterfaceInput{AttachmentId: &e.ID}))
 		},

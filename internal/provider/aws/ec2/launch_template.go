@@ -55,12 +55,13 @@ func (s service) launchTemplate() resource.Type {
 			{Properties: []string{"TagSpecifications"}, Apply: s.setTemplateTags},
 		},
 		Tags: &plain.Tagging[types.LaunchTemplate]{
+			Get: func(ctx context.Context, id string, _ types.LaunchTemplate) (any, error) { return s.tagsOf(ctx, id) },
 			Set: func(ctx context.Context, e templateEdit, _ map[string]string) error {
 				return s.setTags(ctx, e.ID, plain.Tags(withOwnTags(e.Object)))
 			},
 			Unset: func(ctx context.Context, e templateEdit, keys []string) error { return s.unsetTags(ctx, e.ID, keys) },
 		},
-		Found: s.foundOnLaunchTemplate, Compare: plain.Comparison{Spelling: launchSpelling}, Identify: l.idOr("lt-", "launch-template-name"),
+		Found: s.foundOnLaunchTemplate, Compare: launchComparison, Identify: l.idOr("lt-", "launch-template-name"),
 		Delete: func(ctx context.Context, e templateEdit) error {
 			return api.Err(s.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: &e.ID}))
 		},

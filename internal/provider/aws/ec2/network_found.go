@@ -92,14 +92,14 @@ func foundOnNATGateway(_ context.Context, g plain.Subject[types.NatGateway]) (va
 
 // foundOnACLEntry leaves out the ports and codes of a protocol that has none, which EC2 drops.
 func foundOnACLEntry(_ context.Context, e plain.Subject[types.NetworkAclEntry]) (value.Value, error) {
-	names := []string{"Protocol", "RuleAction", "CidrBlock", "Ipv6CidrBlock"}
+	var names []string
 	switch protocolName(aws.ToString(e.Current.Protocol)) {
 	case "tcp", "udp":
 		names = append(names, "PortRange")
 	case "icmp", "icmpv6":
 		names = append(names, "IcmpTypeCode>Icmp")
 	}
-	return plain.Held(e.Current, names...), nil
+	return plain.Merge(plain.Held(e.Current, "Protocol", "RuleAction", "CidrBlock", "Ipv6CidrBlock"), plain.Told(plain.Held(e.Current, names...))), nil
 }
 
 // foundOnRoute looks for the target under any name: EC2 lists an endpoint as a gateway, and an instance with its interface.

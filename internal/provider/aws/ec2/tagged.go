@@ -33,17 +33,21 @@ func tagged[T any](s service, l listing[T], t plain.Type[T]) *plain.Driver[T] {
 		}
 	}
 	if t.Tags == nil {
-		t.Tags = &plain.Tagging[T]{
-			Set: func(ctx context.Context, e plain.Edit[T], tags map[string]string) error {
-				return s.setTags(ctx, e.ID, tags)
-			},
-			Unset: func(ctx context.Context, e plain.Edit[T], keys []string) error { return s.unsetTags(ctx, e.ID, keys) },
-		}
+		t.Tags = tagging[T](s)
 	}
 	t.Survey = func(ctx context.Context, stack string) ([]string, error) {
 		return l.marked(ctx, t.State, resource.MarkerPrefix(stack)+"*")
 	}
 	return plain.New(s.cloud, t)
+}
+
+func tagging[T any](s service) *plain.Tagging[T] {
+	return &plain.Tagging[T]{
+		Set: func(ctx context.Context, e plain.Edit[T], tags map[string]string) error {
+			return s.setTags(ctx, e.ID, tags)
+		},
+		Unset: func(ctx context.Context, e plain.Edit[T], keys []string) error { return s.unsetTags(ctx, e.ID, keys) },
+	}
 }
 
 func (l listing[T]) read(ctx context.Context, objs []resource.Object) (map[string]T, error) {
@@ -69,6 +73,12 @@ func (l listing[T]) marked(ctx context.Context, state func(T) (plain.Phase, stri
 // tagsFor returns the tags for the request that makes an object.
 func tagsFor(obj resource.Object, kind types.ResourceType) []types.TagSpecification {
 	return []types.TagSpecification{{ResourceType: kind, Tags: plain.TagList[types.Tag](plain.Tags(obj))}}
+}
+
+// tagsOf serves the types whose own listing not every endpoint keeps the tags up to date in.
+func (s service) tagsOf(ctx context.Context, id string) ([]types.TagDescription, error) {
+	return api.Pages(ctx, ec2.NewDescribeTagsPaginator(s, &ec2.DescribeTagsInput{Filters: []types.Filter{filter("resource-id", id)}}),
+		func(page *ec2.DescribeTagsOutput) []types.TagDescription { return page.Tags })
 }
 
 func (s service) setTags(ctx context.Context, id string, tags map[string]string) error {

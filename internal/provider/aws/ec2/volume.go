@@ -66,7 +66,7 @@ func (s service) volume() resource.Type {
 				return api.Err(s.ModifyVolumeAttribute(ctx, &ec2.ModifyVolumeAttributeInput{VolumeId: &e.ID, AutoEnableIO: setting}))
 			}},
 		},
-		Found: foundOnVolume,
+		Found: foundOnVolume, Compare: volumeComparison,
 		Delete: func(ctx context.Context, e plain.Edit[types.Volume]) error {
 			return api.Err(s.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &e.ID}))
 		},

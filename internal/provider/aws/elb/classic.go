@@ -95,7 +95,8 @@ func (c classic) balancer() resource.Type {
 				return api.Err(api.Send(ctx, c.RemoveTags, &elbv1.RemoveTagsInput{LoadBalancerNames: []string{e.ID}}, value.Null.With("Tags", wrapEach("Key", value.Of(keys)))))
 			},
 		},
-		Found: c.foundOnClassic, Compare: plain.Comparison{Shared: []string{"Instances"}, Spelling: spelling}, Identify: plain.ByItsName,
+		Found: c.foundOnClassic, Identify: plain.ByItsName,
+		Compare: plain.Comparison{Shared: []string{"Instances"}, Unaudited: policyLists, Spelling: spelling},
 		Delete: func(ctx context.Context, e classicEdit) error {
 			return api.Err(c.DeleteLoadBalancer(ctx, &elbv1.DeleteLoadBalancerInput{LoadBalancerName: &e.ID}))
 		},

@@ -74,7 +74,7 @@ func (s service) function() *plain.Driver[function] {
 				return api.Err(s.UntagResource(ctx, &lambda.UntagResourceInput{Resource: e.Current.Configuration.FunctionArn, TagKeys: keys}))
 			},
 		},
-		Found: foundOnFunction,
+		Found: foundOnFunction, Compare: plain.Comparison{Unaudited: []string{"Code"}},
 		Delete: func(ctx context.Context, e functionEdit) error {
 			return api.Err(s.DeleteFunction(ctx, &lambda.DeleteFunctionInput{FunctionName: &e.ID}))
 		},

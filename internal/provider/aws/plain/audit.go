@@ -65,6 +65,9 @@ func (d *Driver[T]) Audit(ctx context.Context, objs, stack []resource.Object) (m
 	return byID, nil
 }
 
+// Unaudited implements resource.PartialAuditor.
+func (d *Driver[T]) Unaudited() []string { return d.declared.Compare.Unaudited }
+
 func (d *Driver[T]) audit(ctx context.Context, s Subject[T]) (_ []resource.Drift, err error) {
 	var found value.Value
 	if d.declared.Found != nil {

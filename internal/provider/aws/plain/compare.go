@@ -2,6 +2,7 @@ package plain
 
 import (
 	"slices"
+	"strconv"
 
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -22,6 +23,12 @@ type Comparison struct {
 	// Alterable is set if AWS can change in place what anneal replaces the object for.
 	Alterable bool
 
+	// Unaudited are the properties that an update can change and that are not compared.
+	Unaudited []string
+
+	// Irreparable says why what was found cannot be put back, or gives "". It may be nil.
+	Irreparable func(property string, given, found value.Value) string
+
 	// Spelling gives the one form of texts that AWS rewrites, by the name of a property or field.
 	Spelling map[string]func(string) string
 }
@@ -36,19 +43,29 @@ func (c Comparison) Drifts(schema *resource.Schema, obj resource.Object, found v
 		if p.OnChange == resource.Replace && !c.Alterable && (!obj.Adopted || isBlank(held)) {
 			continue
 		}
-		now := c.restate(p, given, held)
-		switch {
-		case given.IsZero() && held.IsZero():
-		case slices.Contains(c.Verbatim, name):
-			now = held
-		case isBlank(given) && slices.Contains(c.Exact, name):
-			now = tidy(p, held)
+		now := c.restateProperty(p, given, held)
+		if given.HasUnknown() || value.Equal(now, given) {
+			continue
 		}
-		if !given.HasUnknown() && !value.Equal(now, given) {
-			drifts = append(drifts, resource.Drift{Property: name, Found: now.SecretIf(given.HasSecret())})
+		drift := resource.Drift{Property: name, Found: now}
+		if c.Irreparable != nil {
+			drift.Irreparable = c.Irreparable(name, given, now)
 		}
+		drifts = append(drifts, drift)
 	}
 	return drifts
+}
+
+func (c Comparison) restateProperty(p *resource.Property, given, held value.Value) value.Value {
+	switch {
+	case isBlank(given) && held.IsZero():
+		return given
+	case slices.Contains(c.Verbatim, p.Name):
+		return held
+	case isBlank(given) && slices.Contains(c.Exact, p.Name):
+		return tidy(p, held)
+	}
+	return c.restate(p, given, held)
 }
 
 // restate returns what is held, in the words of what is given wherever the two agree.
@@ -152,6 +169,12 @@ func fieldOf(p *resource.Property, name string) *resource.Property {
 		return &p.Fields[i]
 	}
 	return &resource.Property{Name: name}
+}
+
+// Price is the Spelling of an amount of money, to which AWS adds zeros.
+func Price(text string) string {
+	amount, _ := strconv.ParseFloat(text, 64) // none is 0
+	return strconv.FormatFloat(amount, 'f', -1, 64)
 }
 
 func isBlank(v value.Value) bool { return v.IsNull() || value.Equal(v, value.String("")) }

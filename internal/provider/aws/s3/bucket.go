@@ -69,7 +69,7 @@ func (s service) bucket() resource.Type {
 				return s.putTags(ctx, e.Current.name, e.Current.tags)
 			},
 		},
-		Found: s.foundOnBucket, Identify: plain.ByItsName,
+		Found: s.foundOnBucket, Compare: plain.Comparison{Unaudited: []string{"AccessControl", "NotificationConfiguration"}}, Identify: plain.ByItsName,
 		Delete: s.deleteBucket,
 	})
 	driver.Schema().Unmarked = true // see findBucket

@@ -2,6 +2,7 @@ package s3
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -44,7 +45,10 @@ func (s service) bucketPolicy() resource.Type {
 		}}},
 		Found: plain.Fields[policy]("Policy>PolicyDocument"),
 		Identify: func(_ context.Context, obj resource.Object) (string, error) {
-			return policyOf + obj.Inputs.Get("Bucket").Str(), nil
+			if name := strings.TrimPrefix(obj.ID, policyOf); name == obj.Inputs.Get("Bucket").Str() {
+				return policyOf + name, nil
+			}
+			return "", errors.New("give the bucket's name, as the template has it")
 		},
 		Delete: func(ctx context.Context, e plain.Edit[policy]) error {
 			return api.Err(s.DeleteBucketPolicy(ctx, &s3.DeleteBucketPolicyInput{Bucket: new(strings.TrimPrefix(e.ID, policyOf))}))

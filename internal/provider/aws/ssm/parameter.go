@@ -67,7 +67,7 @@ func (s service) parameter() resource.Type {
 				}))
 			},
 		},
-		Found: s.foundOnParameter,
+		Found: s.foundOnParameter, Compare: plain.Comparison{Unaudited: []string{"Tier", "Policies"}},
 		Delete: func(ctx context.Context, e plain.Edit[parameter]) error {
 			return api.Err(s.DeleteParameter(ctx, &ssm.DeleteParameterInput{Name: &e.ID}))
 		},

@@ -1,0 +1,172 @@
+//go:build lab
+
+package aws
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+
+	"anneal/internal/engine"
+	"anneal/internal/resource"
+	"anneal/internal/value"
+)
+
+// blind names, by type, the changes in the scenarios that moto does not keep or does not tell of.
+var blind = map[string][]string{}
+
+func (s scenario) driver(w *world) resource.Driver {
+	return w.engine.Catalog.Type(s.typ).(resource.Driver)
+}
+
+// expectNoDrift audits It as if it were imported, so that what cannot change is compared too.
+func (s scenario) expectNoDrift(w *world) {
+	w.Helper()
+	it, stack := w.object("It").Object, []resource.Object{}
+	for _, object := range must(w.engine.Store.Objects(w.ctx, w.stored()))(w) {
+		stack = append(stack, object.Object)
+	}
+	it.Adopted = true
+	drifts, exists := must(s.driver(w).(resource.Auditor).Audit(w.ctx, []resource.Object{it}, stack))(w)[it.ID]
+	if !exists {
+		w.Error("the audit misses it")
+	}
+	for _, drift := range drifts {
+		w.Errorf("false drift: %s is %s, and should be %s", drift.Property, drift.Found, it.Inputs.Get(drift.Property))
+	}
+}
+
+func (w *world) drift() (findings []engine.Finding) {
+	w.Helper()
+	if writes := w.wire.WritesDuring(func() { findings = must(w.engine.Drift(w.ctx, w.request("")))(w).Findings }); len(writes) > 0 {
+		w.Errorf("drift wrote %q", writes)
+	}
+	return findings
+}
+
+func (w *world) expectDrift(want ...string) {
+	w.Helper()
+	var got []string
+	for _, finding := range w.drift() {
+		got = append(got, string(finding.Address)+" "+finding.Message)
+	}
+	if !slices.EqualFunc(got, want, strings.HasPrefix) {
+		w.Errorf("the drift is %q, want %q", got, want)
+	}
+}
+
+func (w *world) repair(text string) {
+	w.Helper()
+	request := w.request(text)
+	request.Repair = true
+	must(w.engine.Up(w.ctx, request))(w)
+}
+
+// meddle changes properties of an object behind the engine's back.
+func (s scenario) meddle(w *world, obj resource.Object, from, to value.Value, properties []string) {
+	w.Helper()
+	change := resource.Change{Properties: properties, Before: from}
+	obj.Inputs = to
+	obj.Private = must(s.driver(w).(resource.Reserver).Reserve(w.ctx, obj, change))(w)
+	must(s.driver(w).Update(w.ctx, obj, change))(w)
+}
+
+// drifting undoes each update from outside, and sees that this is found and repaired.
+func (s scenario) drifting(w *world) {
+	if s.schema().Tagged {
+		w.tags = map[string]string{"team": "a"}
+	}
+	w.up(s.template(s.stages[0]))
+	if s.schema().Tagged {
+		s.addTag(w, "kubernetes.io/cluster/other", "shared")
+		w.expectDrift()
+		s.addTag(w, "team", "b")
+		w.expectDrift(`It stack_tags.team is "b"`)
+		w.repair(s.template(s.stages[0]))
+	}
+	w.expectDrift()
+	for i := 1; i < len(s.stages); i++ {
+		earlier := w.object("It").Inputs
+		w.Logf("stage %d", i)
+		if w.up(s.template(s.stages[i])); !s.stages[i].replaces && !s.stages[i].oneWay {
+			s.undoAndRepair(w, s.stages[i], earlier)
+		}
+		w.expectDrift()
+	}
+	w.down()
+}
+
+func (s scenario) undoAndRepair(w *world, st stage, earlier value.Value) {
+	it := w.object("It").Object
+	changed := earlier.Without(it.Inputs.Keys()...).Keys()
+	for name, v := range it.Inputs.All() {
+		if !value.Equal(v, earlier.Get(name)) {
+			changed = append(changed, name)
+		}
+	}
+	s.meddle(w, it, it.Inputs, earlier, changed)
+	findings := w.drift()
+	unseen := slices.DeleteFunc(changed, func(name string) bool {
+		return slices.ContainsFunc(findings, func(f engine.Finding) bool { return f.Property == name })
+	})
+	excused := slices.Concat(blind[s.typ], st.unseen)
+	if partial, ok := s.driver(w).(resource.PartialAuditor); ok {
+		excused = append(excused, partial.Unaudited()...)
+	}
+	for _, name := range unseen {
+		if it.Inputs.Has(name) && !slices.Contains(excused, name) {
+			w.Errorf("no drift: %s is %s, and should be %s", name, earlier.Get(name), it.Inputs.Get(name))
+		}
+	}
+	w.repair(s.template(st))
+	if len(unseen) > 0 {
+		s.meddle(w, w.object("It").Object, earlier, it.Inputs, unseen)
+		w.up(s.template(st)) // for its attributes
+	}
+	st.check(w)
+}
+
+func TestARuleThatNothingAccountsForIsDrift(t *testing.T) {
+	w := newWorld(t)
+	const standalone = `Rule: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupId: !Ref It, IpProtocol: udp, FromPort: 1, ToPort: 2, CidrIp: 10.0.0.0/8}}`
+	text := computeStack(groupVPC, standalone, groupWith(""))
+	w.up(text)
+	forBalancer := tcpFrom(30080, "10.0.0.0/8")
+	forBalancer.IpRanges[0].Description = new("kubernetes.io/rule/nlb/client=a1")
+	letIn(w, "It", forBalancer)
+	w.expectDrift()
+
+	letIn(w, "It", tcpFrom(22, "0.0.0.0/0"))
+	widened := &types.SecurityGroupRuleRequest{IpProtocol: new("udp"), FromPort: new(int32(1)), ToPort: new(int32(9)), CidrIpv4: new("10.0.0.0/8")}
+	must(client(w, ec2.NewFromConfig).ModifySecurityGroupRules(w.ctx, &ec2.ModifySecurityGroupRulesInput{
+		GroupId: new(w.ref("It")), SecurityGroupRules: []types.SecurityGroupRuleUpdate{{SecurityGroupRuleId: new(w.ref("Rule")), SecurityGroupRule: widened}},
+	}))(w)
+	w.expectDrift(`It SecurityGroupIngress has gained {"IpProtocol": "tcp", "FromPort": 22`, "Rule ToPort is 9")
+	w.repair(text)
+	groupAllows("It", allowsExit, "in udp 1 2 10.0.0.0/8", "in tcp 30080 30080 10.0.0.0/8 kubernetes.io/rule/nlb/client=a1")(w)
+	w.expectDrift()
+	w.down()
+}
+
+func TestAPolicyThatNothingAccountsForIsDrift(t *testing.T) {
+	w := newWorld(t)
+	const document = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}]}`
+	text := computeStack(
+		`It: {Type: AWS::IAM::Role, Properties: {AssumeRolePolicyDocument: {Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: ec2.amazonaws.com}}]}}}`,
+		`Inline: {Type: AWS::IAM::Policy, Properties: {PolicyName: ours, Roles: [!Ref It], PolicyDocument: `+document+`}}`,
+		`Managed: {Type: AWS::IAM::ManagedPolicy, Properties: {Roles: [!Ref It], PolicyDocument: `+document+`}}`,
+	)
+	w.up(text)
+	w.expectDrift()
+	roles, name := client(w, iam.NewFromConfig), new(w.ref("It"))
+	must(roles.PutRolePolicy(w.ctx, &iam.PutRolePolicyInput{RoleName: name, PolicyName: new("stray"), PolicyDocument: new(document)}))(w)
+	w.expectDrift(`It Policies has gained {"PolicyName": "stray"`)
+	w.repair(text)
+	w.expect(must(roles.ListRolePolicies(w.ctx, &iam.ListRolePoliciesInput{RoleName: name}))(w), "PolicyNames", "ours")
+	w.expect(must(roles.ListAttachedRolePolicies(w.ctx, &iam.ListAttachedRolePoliciesInput{RoleName: name}))(w), "AttachedPolicies.PolicyArn", w.ref("Managed"))
+	w.down()
+}
