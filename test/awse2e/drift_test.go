@@ -38,7 +38,7 @@ Resources:
 Outputs:
   id: {Value: !GetAtt Group.GroupId}
 `)}})
-	w.succeeds("drift", "web", "--detailed-exitcode")
+	w.succeeds("drift", "web")
 
 	cloud, id := ec2.NewFromConfig(w.Config), w.output("web", "id")
 	must(cloud.RevokeSecurityGroupIngress(w.ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &id, IpPermissions: ssh("10.0.0.0/8")}))(w)
@@ -46,7 +46,7 @@ Outputs:
 	tags := []types.Tag{{Key: new("tier"), Value: new("db")}, {Key: new("backup"), Value: new("daily")}}
 	must(cloud.CreateTags(w.ctx, &ec2.CreateTagsInput{Resources: []string{id}, Tags: tags}))(w)
 
-	found := w.run("drift", "web", "--detailed-exitcode")
+	found := w.run("drift", "web")
 	w.Log(found.stdout)
 	w.equal("the exit code", found.code, 2)
 	w.equal("writes", found.writes, []string{})
@@ -57,6 +57,6 @@ Outputs:
 	group := must(cloud.DescribeSecurityGroups(w.ctx, &ec2.DescribeSecurityGroupsInput{GroupIds: []string{id}}))(w).SecurityGroups[0]
 	w.equal("who may log in", awslab.Dig(group, "IpPermissions.IpRanges.CidrIp"), []string{"10.0.0.0/8"})
 	w.equal("its tags", sorted(awslab.Dig(group, "Tags.Value"))[1:], []string{"daily", "web"}) // after the marker
-	w.succeeds("drift", "web", "--detailed-exitcode")
+	w.succeeds("drift", "web")
 	w.downAll()
 }
