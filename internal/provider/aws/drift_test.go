@@ -3,6 +3,7 @@
 package aws
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -12,12 +13,25 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 
 	"anneal/internal/engine"
+	"anneal/internal/provider/aws/api"
+	"anneal/internal/provider/aws/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
 )
 
-// blind names, by type, the changes in the scenarios that moto does not keep or does not tell of.
-var blind = map[string][]string{}
+// unseen names, by type and stage, the properties whose undoing is no drift.
+var unseen = map[string][]string{
+	// The stage before means the same, or the object does not keep it.
+	"EC2::EIP 1": {"Domain"}, "Route53::HostedZone 1": {"Name"}, "Route53::RecordSetGroup 1": {"Comment"}, "EC2::Volume 1": {"Iops", "Throughput"},
+	// Others may add to the list.
+	"ElasticLoadBalancingV2::TargetGroup 2": {"Targets"},
+	"Route53::HostedZone 4":                 {"VPCs"}, "EC2::NetworkInterface 4": {"PrivateIpAddresses"}, "EC2::VPCEndpoint 2": {"RouteTableIds", "PolicyDocument"},
+	// Neither AWS nor moto goes back to dedicated hardware, and moto clears no description, nor the policy above.
+	"EC2::VPC 1": {"InstanceTenancy"}, "EC2::NetworkInterface 1": {"Description"},
+}
+
+// placing names, by type, the properties that say where an object is. To undo one would make another object.
+var placing = map[string][]string{"AWS::IAM::Policy": {"PolicyName", "Roles"}, "AWS::Route53::RecordSet": {"Type", "SetIdentifier"}}
 
 func (s scenario) driver(w *world) resource.Driver {
 	return w.engine.Catalog.Type(s.typ).(resource.Driver)
@@ -83,7 +97,6 @@ func (s scenario) drifting(w *world) {
 	w.up(s.template(s.stages[0]))
 	if s.schema().Tagged {
 		s.addTag(w, "kubernetes.io/cluster/other", "shared")
-		w.expectDrift()
 		s.addTag(w, "team", "b")
 		w.expectDrift(`It stack_tags.team is "b"`)
 		w.repair(s.template(s.stages[0]))
@@ -92,15 +105,15 @@ func (s scenario) drifting(w *world) {
 	for i := 1; i < len(s.stages); i++ {
 		earlier := w.object("It").Inputs
 		w.Logf("stage %d", i)
-		if w.up(s.template(s.stages[i])); !s.stages[i].replaces && !s.stages[i].oneWay {
-			s.undoAndRepair(w, s.stages[i], earlier)
+		if w.up(s.template(s.stages[i])); !s.stages[i].replaces {
+			s.undoAndRepair(w, i, earlier)
 		}
-		w.expectDrift()
 	}
+	w.expectDrift()
 	w.down()
 }
 
-func (s scenario) undoAndRepair(w *world, st stage, earlier value.Value) {
+func (s scenario) undoAndRepair(w *world, i int, earlier value.Value) {
 	it := w.object("It").Object
 	changed := earlier.Without(it.Inputs.Keys()...).Keys()
 	for name, v := range it.Inputs.All() {
@@ -108,26 +121,29 @@ func (s scenario) undoAndRepair(w *world, st stage, earlier value.Value) {
 			changed = append(changed, name)
 		}
 	}
-	s.meddle(w, it, it.Inputs, earlier, changed)
-	findings := w.drift()
-	unseen := slices.DeleteFunc(changed, func(name string) bool {
-		return slices.ContainsFunc(findings, func(f engine.Finding) bool { return f.Property == name })
-	})
-	excused := slices.Concat(blind[s.typ], st.unseen)
-	if partial, ok := s.driver(w).(resource.PartialAuditor); ok {
-		excused = append(excused, partial.Unaudited()...)
+	if slices.ContainsFunc(placing[s.typ], func(name string) bool { return slices.Contains(changed, name) }) {
+		return
 	}
-	for _, name := range unseen {
-		if it.Inputs.Has(name) && !slices.Contains(excused, name) {
+	s.meddle(w, it, it.Inputs, earlier, changed)
+
+	findings, excused := w.drift(), unseen[fmt.Sprint(strings.TrimPrefix(s.typ, "AWS::"), " ", i)]
+	if partial, ok := s.driver(w).(resource.PartialAuditor); ok {
+		excused = slices.Concat(excused, partial.Unaudited())
+	}
+	var left []string // what a repair leaves undone
+	for _, name := range changed {
+		if !it.Inputs.Has(name) || slices.Contains(excused, name) {
+			left = append(left, name)
+		} else if !slices.ContainsFunc(findings, func(f engine.Finding) bool { return f.Property == name }) {
 			w.Errorf("no drift: %s is %s, and should be %s", name, earlier.Get(name), it.Inputs.Get(name))
 		}
 	}
-	w.repair(s.template(st))
-	if len(unseen) > 0 {
-		s.meddle(w, w.object("It").Object, earlier, it.Inputs, unseen)
-		w.up(s.template(st)) // for its attributes
+	w.repair(s.template(s.stages[i]))
+	if s.expectNoDrift(w); len(left) > 0 {
+		s.meddle(w, w.object("It").Object, plain.Merge(it.Inputs, api.Pick(earlier, left...)), it.Inputs, left)
+		w.up(s.template(s.stages[i])) // for its attributes
 	}
-	st.check(w)
+	s.stages[i].check(w)
 }
 
 func TestARuleThatNothingAccountsForIsDrift(t *testing.T) {

@@ -86,6 +86,7 @@ var _ = register(scenario{
 	typ: "AWS::IAM::Policy", support: iamTwoRoles,
 	stages: []stage{
 		{properties: iamInline("a", "s3:GetObject") + `, Roles: [!Ref One]`, check: func(w *world) { iamRoleHas(w, w.ref("One"), "a s3:GetObject") }},
+		{properties: iamInline("a", "s3:ListBucket") + `, Roles: [!Ref One]`, check: func(w *world) { iamRoleHas(w, w.ref("One"), "a s3:ListBucket") }},
 		{properties: iamInline("a", "s3:PutObject") + `, Roles: [!Ref One, !Ref Two]`, check: func(w *world) {
 			iamRoleHas(w, w.ref("One"), "a s3:PutObject")
 			iamRoleHas(w, w.ref("Two"), "a s3:PutObject")

@@ -62,6 +62,7 @@ var _ = register(
 				},
 			},
 			{properties: `HostedZoneId: !Ref Zone, Name: www.anneal.internal, Type: CNAME, TTL: 60, ResourceRecords: [web.test]`, check: dnsHolds("www CNAME web.test")},
+			{properties: `HostedZoneId: !Ref Zone, Name: www.anneal.internal, Type: CNAME, TTL: 30, ResourceRecords: [app.test]`, check: dnsHolds("www CNAME app.test")},
 			{
 				properties: `HostedZoneName: anneal.internal., Name: "*.anneal.internal", Type: TXT, TTL: 60, ResourceRecords: ['"a <b>"']`,
 				replaces:   true, check: dnsHolds(`* TXT "a <b>"`),

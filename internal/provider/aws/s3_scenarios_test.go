@@ -45,7 +45,8 @@ var _ = register(scenario{
 	},
 	tags: func(w *world) any { return s3Get(w, (*s3.Client).GetBucketTagging).TagSet },
 	addTag: func(w *world, key, text string) {
-		tags := append(s3Get(w, (*s3.Client).GetBucketTagging).TagSet, types.Tag{Key: &key, Value: &text})
+		tags := slices.DeleteFunc(s3Get(w, (*s3.Client).GetBucketTagging).TagSet, func(tag types.Tag) bool { return *tag.Key == key })
+		tags = append(tags, types.Tag{Key: &key, Value: &text})
 		must(client(w, s3.NewFromConfig).PutBucketTagging(w.ctx, &s3.PutBucketTaggingInput{Bucket: new(w.ref("It")), Tagging: &types.Tagging{TagSet: tags}}))(w)
 	},
 }, scenario{

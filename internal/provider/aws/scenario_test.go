@@ -41,8 +41,6 @@ type scenario struct {
 type stage struct {
 	properties string // a YAML flow map, less its braces
 	replaces   bool
-	oneWay     bool           // the update to it cannot be undone
-	unseen     []string       // properties whose undoing is no drift, since the stage before says the same or more
 	check      func(w *world) // asks AWS whether the properties have had their effect
 }
 
@@ -81,6 +79,7 @@ func TestType(t *testing.T) {
 		t.Run(name+"/each", func(t *testing.T) { s.eachFromNothing(newWorld(t)) })
 		t.Run(name+"/lost", func(t *testing.T) { s.withLostReplies(newWorld(t)) })
 		t.Run(name+"/drift", func(t *testing.T) { s.drifting(newWorld(t)) })
+		t.Run(name+"/import", func(t *testing.T) { s.importing(newWorld(t)) })
 	}
 }
 
