@@ -23,9 +23,12 @@ import (
 var unseen = map[string][]string{
 	// The stage before means the same, or the object does not keep it.
 	"EC2::EIP 1": {"Domain"}, "Route53::HostedZone 1": {"Name"}, "Route53::RecordSetGroup 1": {"Comment"}, "EC2::Volume 1": {"Iops", "Throughput"},
+	"ElasticLoadBalancingV2::LoadBalancer 2": {"Subnets"},
+	// moto keeps what a group launched beside what it launches now.
+	"AutoScaling::AutoScalingGroup 1": {"LaunchTemplate"}, "AutoScaling::AutoScalingGroup 2": {"LaunchConfigurationName"},
 	// Others may add to the list.
-	"ElasticLoadBalancingV2::TargetGroup 2": {"Targets"},
-	"Route53::HostedZone 4":                 {"VPCs"}, "EC2::NetworkInterface 4": {"PrivateIpAddresses"}, "EC2::VPCEndpoint 2": {"RouteTableIds", "PolicyDocument"},
+	"ElasticLoadBalancingV2::TargetGroup 2": {"Targets"}, "ElasticLoadBalancing::LoadBalancer 2": {"Listeners"},
+	"Route53::HostedZone 4": {"VPCs"}, "EC2::NetworkInterface 4": {"PrivateIpAddresses"}, "EC2::VPCEndpoint 2": {"RouteTableIds", "PolicyDocument"},
 	// Neither AWS nor moto goes back to dedicated hardware, and moto clears no description, nor the policy above.
 	"EC2::VPC 1": {"InstanceTenancy"}, "EC2::NetworkInterface 1": {"Description"},
 }

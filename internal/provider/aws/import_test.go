@@ -17,7 +17,7 @@ import (
 
 func (w *world) forget(name resource.Address) {
 	w.Helper()
-	must("", w.engine.Edit(w.ctx, &engine.Edit{Stack: w.stack, Action: state.Forget, Address: name}, func() error { return nil }))(w)
+	must("", w.engine.Edit(w.ctx, &engine.StateEdit{Stack: w.stack, Action: state.Forget, Address: name}, func() error { return nil }))(w)
 }
 
 func (w *world) tryImport(text string, name resource.Address, id string) (err error) {
