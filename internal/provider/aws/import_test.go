@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"anneal/internal/engine"
 	"anneal/internal/provider/aws/api"
@@ -49,7 +50,9 @@ func (s scenario) importing(w *world) {
 		}
 	}
 	w.up(s.template(s.stages[0]))
-	if it := w.object("It").Object; s.schema().Tagged {
+	if it := w.object("It").Object; s.typ == "AWS::S3::Bucket" { // moto's S3 keeps no empty tag
+		must(client(w, s3.NewFromConfig).DeleteBucketTagging(w.ctx, &s3.DeleteBucketTaggingInput{Bucket: new(w.ref("It"))}))(w)
+	} else if s.schema().Tagged {
 		it.Adopted, it.Parts, it.Marker = true, []string{string(it.Marker)}, ""
 		s.meddle(w, it, it.Inputs, it.Inputs, []string{resource.StackTags})
 		if marker := plain.TagMap(api.ValueOf(s.tags(w)))[plain.MarkerKey]; marker != "" {

@@ -86,8 +86,9 @@ func isStray(g groupSubject, rule types.SecurityGroupRule) bool {
 		return false
 	case markerOfRule(rule) != "":
 		return plain.Marked(g.Object, rule.Tags) // or else it is a resource of another stack
-	case isDefaultRule(rule):
-		return g.Inputs.Get(outbound.property).Len() > 0
+	case isDefaultRule(rule): // when a VPC gains IPv6, AWS adds the second to each group that has the first
+		listed := g.Inputs.Get(outbound.property).Items()
+		return len(listed) > 0 && !slices.ContainsFunc(listed, func(w value.Value) bool { return outbound.written(w) == allOutbound[0] })
 	}
 	return !slices.ContainsFunc(kubernetesRules, func(start string) bool { return strings.HasPrefix(aws.ToString(rule.Description), start) })
 }
