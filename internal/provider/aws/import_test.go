@@ -55,7 +55,7 @@ func (s scenario) importing(w *world) {
 	} else if s.schema().Tagged {
 		it.Adopted, it.Parts, it.Marker = true, []string{string(it.Marker)}, ""
 		s.meddle(w, it, it.Inputs, it.Inputs, []string{resource.StackTags})
-		if marker := plain.TagMap(api.ValueOf(s.tags(w)))[plain.MarkerKey]; marker != "" {
+		if marker := plain.TagMap(api.ValueOf(s.tags(w)))[plain.MarkerKey]; resource.MarkerIn(marker) != "" {
 			w.Errorf("it still bears %s", marker)
 		}
 	}

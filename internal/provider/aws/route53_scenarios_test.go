@@ -96,7 +96,9 @@ func dnsZoneIs(comment string, vpcs ...string) func(*world) {
 	return func(w *world) {
 		zone := must(client(w, route53.NewFromConfig).GetHostedZone(w.ctx, &route53.GetHostedZoneInput{Id: new(w.ref("It"))}))(w)
 		w.expect(zone, "HostedZone.Name", "anneal.internal.")
-		w.expect(zone, "HostedZone.CallerReference", string(w.object("It").Marker))
+		if !w.object("It").Adopted {
+			w.expect(zone, "HostedZone.CallerReference", string(w.object("It").Marker))
+		}
 		if got := strings.Join(awslab.Dig(zone, "HostedZone.Config.Comment"), ""); got != comment {
 			w.Errorf("the comment is %q, want %q", got, comment)
 		}
