@@ -117,7 +117,7 @@ func TestNoChangedByteAltersWhatAPlanIsMadeFrom(t *testing.T) {
 			return "", err
 		}
 		definition, err := store.Definition(t.Context(), web, web.Revision)
-		return fmt.Sprint(*web, objects, definition), err
+		return fmt.Sprint(*web, objects, string(definition)), err
 	}
 	sound, want, refusals := []byte(read(t, path)), must(basis()), 0
 	var used []int

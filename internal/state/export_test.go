@@ -33,9 +33,9 @@ var (
 	elsewhere = state.Scope{Provider: "aws", Project: "1", Region: "r"}
 )
 
-func newKeyFile(t *testing.T, key string) string {
+func fixtureKeyFile(t *testing.T) string {
 	path := newPath(t) + ".key"
-	check(t, os.WriteFile(path, []byte(key), 0o600))
+	check(t, os.WriteFile(path, []byte(fixtureKey), 0o600))
 	return path
 }
 
@@ -196,7 +196,7 @@ func TestAStateMovesWholeToTheOtherDatabaseAndBackEachWithItsOwnKey(t *testing.T
 }
 
 func TestVersion1IsReadForEver(t *testing.T) {
-	want, config := open(t, state.Config{Path: newPath(t), KeyFile: newKeyFile(t, fixtureKey)}), database.New(t)
+	want, config := open(t, state.Config{Path: newPath(t), KeyFile: fixtureKeyFile(t)}), database.New(t)
 	fill(t, want)
 	config.KeyFile = want.KeyFile()
 	got := open(t, config)
@@ -227,7 +227,7 @@ func TestAnExportHasEveryColumn(t *testing.T) {
 }
 
 func TestNamedStacksComeOneByOneWithTheirDocuments(t *testing.T) {
-	store, file, key := open(t, database.New(t)), read(t, fixture), newKeyFile(t, fixtureKey)
+	store, file, key := open(t, database.New(t)), read(t, fixture), fixtureKeyFile(t)
 	ids := func() (ids []string) {
 		for _, d := range documents(t, store) {
 			ids = append(ids, d.ID)
@@ -253,7 +253,7 @@ func TestAnImportThatDoesNotFitAddsNothing(t *testing.T) {
 		store := open(t, database.New(t))
 		prepare(store)
 		before := contents(t, store)
-		refused(t, load(t, store, read(t, fixture), newKeyFile(t, fixtureKey)), want)
+		refused(t, load(t, store, read(t, fixture), fixtureKeyFile(t)), want)
 		same(t, contents(t, store), before)
 		lock(t, store, "net") // the import has let go
 	}
@@ -261,7 +261,7 @@ func TestAnImportThatDoesNotFitAddsNothing(t *testing.T) {
 
 func TestAStackThatIsMadeWhileAnImportAsksIsKept(t *testing.T) {
 	store, export := open(t, database.New(t)), must(state.ParseExport([]byte(read(t, fixture))))
-	check(t, export.Unlock(newKeyFile(t, fixtureKey)))
+	check(t, export.Unlock(fixtureKeyFile(t)))
 	refused(t, store.Import(t.Context(), export, func() error { begin(t, store, "web"); return nil }), "the state has web already")
 	if all := stacks(t, store); len(all) != 1 || all[0].ID != "web" {
 		t.Errorf("stacks = %+v", all)
@@ -272,8 +272,8 @@ func TestLostObjectsOutliveAnImportOfTheirStacksName(t *testing.T) {
 	store := open(t, database.New(t))
 	run(t, store, "web", &state.Stack{ID: "deleted", Action: state.Delete}, "", lostObject("m3"))
 	run(t, store, "old", newStack("rebuilt"), "text", lostObject("m4"))
-	check(t, load(t, store, read(t, fixture), newKeyFile(t, fixtureKey)))
-	check(t, load(t, store, read(t, fixture), newKeyFile(t, fixtureKey), "old"))
+	check(t, load(t, store, read(t, fixture), fixtureKeyFile(t)))
+	check(t, load(t, store, read(t, fixture), fixtureKeyFile(t), "old"))
 	var got []string
 	for _, stack := range stacks(t, store) {
 		for _, o := range objects(t, store, stack) {
@@ -291,7 +291,7 @@ func vouched(file string) string {
 }
 
 func TestABadExportIsRefusedAndAddsNothing(t *testing.T) {
-	file, key := read(t, fixture), newKeyFile(t, fixtureKey)
+	file, key := read(t, fixture), fixtureKeyFile(t)
 	edited := func(old, replacement string) string { return strings.Replace(file, old, replacement, 1) }
 	config := database.New(t)
 	store := open(t, config)
