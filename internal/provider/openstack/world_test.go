@@ -134,7 +134,7 @@ func openWorld(t *testing.T) *world {
 func (w *world) branch(t *testing.T) *world {
 	b := *w
 	b.T, b.tap, b.names = t, &tap{}, maps.Clone(w.names)
-	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), tapKey{}, b.tap), 8*time.Minute) // it outlives t.Context, for clean-ups
+	ctx, cancel := context.WithTimeout(context.WithValue(context.Background(), tapKey{}, b.tap), 20*time.Minute) // it outlives t.Context, for clean-ups
 	t.Cleanup(cancel)
 	b.ctx = ctx
 	return &b
