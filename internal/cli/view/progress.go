@@ -106,11 +106,12 @@ func (t *tracker) subject(event state.Event) string {
 
 // track notes an event and returns its line.
 func (t *tracker) track(event state.Event) string {
-	if event.Action == state.Signal || event.Action == state.Hook {
+	switch {
+	case event.Action == state.Signal || event.Action == state.Hook:
 		return t.aside(event)
-	} else if event.Action.IsEdit() {
+	case event.Action.IsEdit():
 		return t.edit(event)
-	} else if event.Action == state.Adopt {
+	case event.Action == state.Adopt:
 		return fmt.Sprintf("%-9s %s: %s", actions[state.Adopt].done, t.subject(event), oneLine(event.Message))
 	}
 	key, action, subject := keyOf(event), actions[event.Action], t.subject(event)
