@@ -26,15 +26,22 @@ var unseen = map[string][]string{
 	"ElasticLoadBalancingV2::LoadBalancer 2": {"Subnets"},
 	// moto keeps what a group launched beside what it launches now.
 	"AutoScaling::AutoScalingGroup 1": {"LaunchTemplate"}, "AutoScaling::AutoScalingGroup 2": {"LaunchConfigurationName"},
+	// The undoing changes the protocol, and that is what is found.
+	"EC2::NetworkAclEntry 1": {"PortRange"}, "EC2::NetworkAclEntry 2": {"Icmp"},
 	// Others may add to the list.
 	"ElasticLoadBalancingV2::TargetGroup 2": {"Targets"}, "ElasticLoadBalancing::LoadBalancer 2": {"Listeners"},
+	"EC2::Instance 2":       {"Volumes"},
 	"Route53::HostedZone 4": {"VPCs"}, "EC2::NetworkInterface 4": {"PrivateIpAddresses"}, "EC2::VPCEndpoint 2": {"RouteTableIds", "PolicyDocument"},
 	// Neither AWS nor moto goes back to dedicated hardware, and moto clears no description, nor the policy above.
 	"EC2::VPC 1": {"InstanceTenancy"}, "EC2::NetworkInterface 1": {"Description"},
 }
 
-// placing names, by type, the properties that say where an object is. To undo one would make another object.
-var placing = map[string][]string{"AWS::IAM::Policy": {"PolicyName", "Roles"}, "AWS::Route53::RecordSet": {"Type", "SetIdentifier"}}
+// moves are the stages that put an object in another place. To undo one would make another object.
+var moves = []string{"IAM::Policy 2", "IAM::Policy 3", "Route53::RecordSet 1", "Route53::RecordSet 2", "Route53::RecordSetGroup 2"}
+
+func (s scenario) stageName(i int) string {
+	return fmt.Sprint(strings.TrimPrefix(s.typ, "AWS::"), " ", i)
+}
 
 func (s scenario) driver(w *world) resource.Driver {
 	return w.engine.Catalog.Type(s.typ).(resource.Driver)
@@ -79,7 +86,7 @@ func (w *world) expectDrift(want ...string) {
 func (w *world) repair(text string) {
 	w.Helper()
 	request := w.request(text)
-	request.Repair = true
+	request.Repair, w.repaired = true, true
 	must(w.engine.Up(w.ctx, request))(w)
 }
 
@@ -108,7 +115,7 @@ func (s scenario) drifting(w *world) {
 	for i := 1; i < len(s.stages); i++ {
 		earlier := w.object("It").Inputs
 		w.Logf("stage %d", i)
-		if w.up(s.template(s.stages[i])); !s.stages[i].replaces {
+		if w.up(s.template(s.stages[i])); !s.stages[i].replaces && !slices.Contains(moves, s.stageName(i)) {
 			s.undoAndRepair(w, i, earlier)
 		}
 	}
@@ -124,12 +131,9 @@ func (s scenario) undoAndRepair(w *world, i int, earlier value.Value) {
 			changed = append(changed, name)
 		}
 	}
-	if slices.ContainsFunc(placing[s.typ], func(name string) bool { return slices.Contains(changed, name) }) {
-		return
-	}
 	s.meddle(w, it, it.Inputs, earlier, changed)
 
-	findings, excused := w.drift(), unseen[fmt.Sprint(strings.TrimPrefix(s.typ, "AWS::"), " ", i)]
+	findings, excused := w.drift(), unseen[s.stageName(i)]
 	if partial, ok := s.driver(w).(resource.PartialAuditor); ok {
 		excused = slices.Concat(excused, partial.Unaudited())
 	}

@@ -52,6 +52,9 @@ func launchTemplateHas(instanceType types.InstanceType, own ...string) func(*wor
 	return func(w *world) {
 		w.Helper()
 		versions := slices.DeleteFunc(launchTemplateVersions(w), func(v types.LaunchTemplateVersion) bool { return v.LaunchTemplateData.InstanceType != instanceType })
+		if w.repaired { // which adds a version
+			versions = versions[:min(1, len(versions))]
+		}
 		w.expect(versions, "VersionNumber", w.attribute("LatestVersionNumber"))
 		tags := withEC2Tags(scenario{}).tags(w).([]types.TagDescription)
 		w.expect(slices.DeleteFunc(tags, func(tag types.TagDescription) bool { return *tag.Key != "own" }), "Value", own...)

@@ -35,6 +35,8 @@ type world struct {
 	stack string
 	tags  map[string]string // as --tags gives them
 	plan  *engine.Plan      // the last one
+
+	repaired bool // some run has put drift back
 }
 
 func newWorld(t *testing.T) *world {

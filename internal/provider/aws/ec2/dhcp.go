@@ -25,6 +25,7 @@ var dhcpKeys = []string{
 func (s service) dhcpOptions() resource.Type {
 	id := func(o types.DhcpOptions) *string { return o.DhcpOptionsId }
 	tags := tagging[types.DhcpOptions](s)
+	tags.AfterCreate = true // an endpoint may drop those of the create
 	tags.Get = func(ctx context.Context, id string, _ types.DhcpOptions) (any, error) { return s.tagsOf(ctx, id) }
 	return tagged(s, listing[types.DhcpOptions]{s.listDHCPOptions, "dhcp-options-id", id}, plain.Type[types.DhcpOptions]{
 		Schema: resource.Schema{
