@@ -36,17 +36,25 @@ that would undo the move.`,
 }
 
 func (a *app) forgetCommand() *cobra.Command {
-	return a.editCommand(state.Forget, 2, 2, &cobra.Command{
-		Use:   "forget NAME ADDRESS",
+	cmd := a.editCommand(state.Forget, 2, 2, &cobra.Command{
+		Use:   "forget NAME ADDRESS | NAME --all",
 		Short: "Take a resource out of a stack, and leave it in the cloud",
 		Long: `Take a resource, or a group or nested stack with all that is in it, out of the
 state. Its objects stay in the cloud, and anneal never touches them again.
 
 Then run up with a template that lacks it. Until that completes, anneal refuses to
-make it again from the stored definition.`,
+make it again from the stored definition. With --all, the stack itself is forgotten.`,
 		Example: `  anneal forget web data_volume
   anneal up web -t stack.yaml`,
 	})
+	all, withAddress := cmd.Flags().Bool("all", false, "forget the whole stack"), cmd.Args
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if *all {
+			return takes(1, 1)(cmd, args)
+		}
+		return withAddress(cmd, args)
+	}
+	return cmd
 }
 
 func (a *app) protectCommand() *cobra.Command {

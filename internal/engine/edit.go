@@ -68,8 +68,11 @@ func (e *Engine) Edit(ctx context.Context, edit *StateEdit, approve func() error
 }
 
 func (ed *editing) write(ctx context.Context, w state.Editor) error {
-	if len(ed.placed)+len(ed.dropped) > 0 && slices.ContainsFunc(w.Operations, func(op *state.Operation) bool { return op.Adjustment == nil }) {
+	if (len(ed.placed)+len(ed.dropped) > 0 || ed.erases()) && slices.ContainsFunc(w.Operations, func(op *state.Operation) bool { return op.Adjustment == nil }) {
 		return fmt.Errorf("a server has been asked to %s stack %s, so nothing was changed; try again when that has ended", w.Stack.Action, ed.stack.Name)
+	}
+	if ed.erases() {
+		return w.Erase(ctx)
 	}
 	for rec := range ed.placed {
 		if err := w.Place(ctx, &rec.Object); err != nil {

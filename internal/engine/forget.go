@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,18 +11,18 @@ import (
 
 // forgetAll takes the objects at an address, and within it, out of the stack, and leaves them in the cloud.
 func (ed *editing) forgetAll() error {
-	if ed.Address == "" {
-		return errors.New("give the address of what is to be forgotten")
-	}
 	records, err := ed.find()
 	if err != nil {
 		return err
 	}
 	if ps := slices.Concat(ed.protected.Covering(ed.Address), ed.protected.Within(ed.Address)); len(ps) > 0 {
-		return fmt.Errorf("%s cannot be forgotten while %s is protected; %s", ed.Address, subject(ed.stack.Name, ps[0].Address), howToLift(ed.stack.Name, ps))
+		return fmt.Errorf("%s cannot be forgotten while %s is protected; %s", subject(ed.stack.Name, ed.Address), subject(ed.stack.Name, ps[0].Address), howToLift(ed.stack.Name, ps))
 	}
 	for _, rec := range records {
 		ed.list(rec, "")
+	}
+	if ed.erases() {
+		return ed.checkExports()
 	}
 	ed.warnOfForgetting(records)
 	ed.dropped = slices.Concat(records, ed.phantomsOf(records))
@@ -34,6 +33,20 @@ func (ed *editing) forgetAll() error {
 		}
 		return address
 	})
+	return nil
+}
+
+// erases reports whether the edit forgets the stack itself.
+func (e *StateEdit) erases() bool { return e.Action == state.Forget && e.Address == "" }
+
+func (ed *editing) checkExports() error {
+	for name := range ed.stack.Exports.All() {
+		if importers := ed.neighbours.Importers(name); len(importers) > 0 {
+			return fmt.Errorf("stack %s cannot be forgotten while its export %q is imported by %s", ed.stack.Name, name, enumerate(importers))
+		}
+	}
+	ed.departures = nil
+	ed.warn("`anneal state export` keeps a copy", "the stack's definitions, history and generated secrets are lost for good")
 	return nil
 }
 

@@ -65,6 +65,14 @@ func (e Editor) Drop(ctx context.Context, o *Object) error {
 	return e.exec(ctx, `DELETE FROM objects WHERE stack = $1 AND key = $2`, e.Stack.key, o.Key)
 }
 
+// Erase takes the stack out of the state, with all that is stored of it.
+func (e Editor) Erase(ctx context.Context) error {
+	if err := e.exec(ctx, `DELETE FROM documents WHERE id IN (SELECT id FROM objects WHERE stack = $1)`, e.Stack.key); err != nil {
+		return err
+	}
+	return e.exec(ctx, `DELETE FROM stacks WHERE key = $1`, e.Stack.key)
+}
+
 // DropStanding forgets what last happened at an address.
 func (e Editor) DropStanding(ctx context.Context, address resource.Address) error {
 	return e.exec(ctx, `DELETE FROM statuses WHERE stack = $1 AND address = $2`, e.Stack.key, address)
