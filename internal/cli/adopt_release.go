@@ -31,7 +31,7 @@ func (ad *adoption) letGo(ctx context.Context, stack *state.Stack, held *heat.St
 	}
 	if held.ChangedAt().After(stack.Settings.HeldAsOf) {
 		for _, o := range held.Objects() {
-			if o.CreatedAt.After(stack.Settings.HeldAsOf) && o.Name == "" && uuid.Validate(o.ID) == nil && !ours[o.ID] {
+			if o.CreatedAt.After(stack.Settings.HeldAsOf) && o.Name == "" && isUUID(o.ID) && !ours[o.ID] {
 				return fmt.Errorf("after the adoption Heat made %s (%s), which nobody would own; `anneal import` it, or have Heat remove it", o.Address, o.ID)
 			}
 		}
@@ -56,16 +56,18 @@ func (ad *adoption) letGo(ctx context.Context, stack *state.Stack, held *heat.St
 	return nil
 }
 
+func isUUID(text string) bool { return uuid.Validate(text) == nil }
+
 // surelyGone is false for an object that goes by a name, or is found through one: that may have passed to another.
 func surelyGone(ctx context.Context, typ resource.Type, id string, properties value.Value) (bool, error) {
 	driver, inCloud := typ.(resource.Driver)
-	if !inCloud || uuid.Validate(id) != nil {
+	if !inCloud || !isUUID(id) {
 		return false, nil
 	}
 	schema, byName := driver.Schema(), false
 	inputs, problems := schema.Coerce(properties)
 	inputs = schema.ReplaceNames(schema.WithDefaults(inputs), func(name resource.Name) value.Value {
-		byName = byName || uuid.Validate(name.Value.Str()) != nil
+		byName = byName || !isUUID(name.Value.Str())
 		return name.Value
 	})
 	if schema.Unmarked || schema.Dependent && (byName || len(problems) > 0) {

@@ -66,7 +66,7 @@ func (h *heir) takeImports(ctx context.Context, wanted []Importation) (*tree, er
 			return nil, err
 		}
 	}
-	if t, err = h.takeAll(ctx); err != nil {
+	if _, err := h.takeAll(ctx); err != nil {
 		return nil, err
 	}
 	for address, left := range h.waiting {

@@ -36,8 +36,9 @@ type run struct {
 	suspended  bool
 	neighbours state.Neighbours
 	ledger     *ledger
-	lookups    sync.Map // each question to the cloud → the function that asks it once
-	claimed    sync.Map // the keys of the claims that must outlive their holders
+	adopted    map[string]bool // by id, as the stack was loaded
+	lookups    sync.Map        // each question to the cloud → the function that asks it once
+	claimed    sync.Map        // the keys of the claims that must outlive their holders
 	approval   approval
 	placement  placement
 	overtaken  []*state.Operation
@@ -55,7 +56,7 @@ type run struct {
 }
 
 func newRun(e *Engine, request Request, stack *state.Stack) *run {
-	return &run{Engine: e, request: request, stack: stack, ledger: newLedger()}
+	return &run{Engine: e, request: request, stack: stack, ledger: newLedger(), adopted: map[string]bool{}}
 }
 
 // load reads a stack and its objects, or starts a stack that is not stored.
@@ -83,13 +84,18 @@ func (e *Engine) load(ctx context.Context, request Request) (*run, error) {
 		} else if typ == nil {
 			return nil, fmt.Errorf("%s has the type %s, which this anneal lacks; upgrade anneal", object.Address, object.Type)
 		}
+		if object.Adopted {
+			r.adopted[object.ID] = true
+		}
 		object.Label, object.Stack = object.Address.Name(), r.owner()
 		r.ledger.add(&record{Object: object, typ: typ, origin: stack.Settings.Origins[object.ID]})
 	}
 	return r, nil
 }
 
-func (r *run) owner() resource.Stack { return resource.Stack{ID: r.stack.ID, Name: r.stack.Name} }
+func (r *run) owner() resource.Stack {
+	return resource.Stack{ID: r.stack.ID, Name: r.stack.Name, Adopted: r.adopted}
+}
 
 func (r *run) define(definition *template.Definition) {
 	r.template, r.mistakes = r.Compile(definition)

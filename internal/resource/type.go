@@ -52,6 +52,7 @@ type Object struct {
 // Stack is the top stack that an object belongs to.
 type Stack struct {
 	ID, Name string
+	Adopted  map[string]bool // the ids of those of its objects that need not bear a marker
 }
 
 // Observation is what the cloud says of an object.

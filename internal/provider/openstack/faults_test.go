@@ -163,6 +163,18 @@ func TestABlockedDeleteNamesWhatIsInTheWay(t *testing.T) {
 	})
 }
 
+func TestAnAdoptedLoadBalancerInErrorGoesWithItsAdoptedParts(t *testing.T) {
+	inOddWorld(t, nil, func(w *oddWorld) {
+		lb := w.add(balancer.typ, "lb", balancer.properties)
+		listener := w.outside("POST octavia/lbaas/listeners", `{listener: {loadbalancer_id: $lb, protocol: TCP, protocol_port: 1}}`).Get("id").Str()
+		w.update(lb, resource.Change{})
+		w.rewrite("/loadbalancers", `"provisioning_status":"ACTIVE"`, `"provisioning_status":"ERROR"`)
+		w.wantError(lb.Delete(w.ctx, lb.obj), "still used by listener")
+		lb.obj.Stack.Adopted = map[string]bool{listener: true}
+		w.must(lb.Delete(w.ctx, lb.obj))
+	})
+}
+
 func TestALoadBalancerInErrorGoesWithItsParts(t *testing.T) {
 	inOddWorld(t, nil, func(w *oddWorld) {
 		lb, ours := w.add(balancer.typ, "lb", balancer.properties), w.add(pool.typ, "pool", pool.properties)

@@ -1,6 +1,7 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"flag"
@@ -30,7 +31,7 @@ type oneObjectStack struct {
 }
 
 // inStack has the engine make the object, be stopped before it learns the id,
-// finish, make it again after a delete from outside, replace it and take it down.
+// finish, make it again after a delete from outside, replace it, forget it, import it and take it down.
 func (s scenario) inStack(w *world) {
 	store, err := state.Open(w.ctx, state.Config{Path: filepath.Join(w.TempDir(), "state.db")})
 	w.must(err)
@@ -59,6 +60,24 @@ func (s scenario) inStack(w *world) {
 			w.Errorf("the replacement has the old id, %s", id)
 		}
 		st.up(s.replaced)
+	}
+	st.forgetAndImport(cmp.Or(s.replaced, first))
+}
+
+func (st *oneObjectStack) forgetAndImport(properties string) {
+	if slices.Contains([]string{"Neutron::Pool", "Neutron::LoadBalancer"}, st.scenario.typ) {
+		_, err := st.catalog.Type("OS::"+st.scenario.typ).(resource.Adopter).Adopt(st.ctx, resource.Object{}, resource.Legacy{})
+		st.wantError(err, "write them as OS::Octavia resources")
+		return
+	}
+	writes := st.writesDuring(func() {
+		st.must(st.engine.Edit(st.ctx, &engine.StateEdit{Stack: st.name, Action: state.Forget}, func() error { return nil }))
+		wanted := []engine.Importation{{Address: "it", ID: st.names["it"]}}
+		st.must(st.engine.Import(st.ctx, st.request(properties), wanted, func(*engine.Inheritance) error { return nil }))
+		st.up(properties)
+	})
+	if len(writes) > 0 {
+		st.Errorf("forgetting and importing it wrote: %v", writes)
 	}
 }
 

@@ -90,7 +90,7 @@ func (c *client) strangersRecords(ctx context.Context, obj resource.Object, zone
 	for _, set := range sets {
 		kind, name := set.Get("type").Str(), set.Get("name").Str()
 		bornWithZone := kind == "SOA" || kind == "NS" && name == zone.Get("name").Str()
-		if !bornWithZone && !plain.SameStack(obj.Marker, marking.Of(set)) {
+		if !bornWithZone && !plain.Kin(obj, set.Get("id").Str(), marking.Of(set)) {
 			names = append(names, "record set "+name+" "+kind)
 		}
 	}

@@ -17,13 +17,13 @@ func (c *Client) strangersOnNetwork(ctx context.Context, obj resource.Object, ne
 	subnets, err := c.Subnets.GetAll(ctx, network.Get("subnets").Strings())
 	var names []string
 	for _, subnet := range subnets {
-		names = append(names, plain.Strangers(c.Subnets, Marking, obj.Marker, subnet)...)
+		names = append(names, plain.Strangers(c.Subnets, Marking, obj, subnet)...)
 	}
 	if err != nil || !network.Get("router:external").Bool() {
 		return names, err
 	}
 	addresses, err := c.FloatingIPs.Where(ctx, "floating_network_id", obj.ID)
-	return append(names, plain.Strangers(c.FloatingIPs, Marking, obj.Marker, addresses...)...), err
+	return append(names, plain.Strangers(c.FloatingIPs, Marking, obj, addresses...)...), err
 }
 
 // strangersRules names what Neutron deletes with a group: its rules, and those
@@ -31,10 +31,8 @@ func (c *Client) strangersOnNetwork(ctx context.Context, obj resource.Object, ne
 func (c *Client) strangersRules(ctx context.Context, obj resource.Object, group value.Value) ([]string, error) {
 	elsewhere, err := c.Rules.Where(ctx, "remote_group_id", obj.ID)
 	elsewhere = slices.DeleteFunc(elsewhere, func(rule value.Value) bool { return rule.Get("security_group_id").Str() == obj.ID })
-	added := slices.DeleteFunc(group.Get("security_group_rules").Items(), func(rule value.Value) bool {
-		return slices.Contains(obj.Parts, c.Rules.ID(rule)) || c.cameWith(ctx, group, rule)
-	})
-	return plain.Strangers(c.Rules, Marking, obj.Marker, append(added, elsewhere...)...), err
+	added := slices.DeleteFunc(group.Get("security_group_rules").Items(), func(rule value.Value) bool { return c.cameWith(ctx, group, rule) })
+	return plain.Strangers(c.Rules, Marking, obj, append(added, elsewhere...)...), err
 }
 
 // cameWith reports whether Neutron made a rule together with its group. Where the
@@ -52,5 +50,5 @@ func (c *Client) cameWith(ctx context.Context, group, rule value.Value) bool {
 // strangersForwardings names what Neutron deletes with a floating IP.
 func (c *Client) strangersForwardings(ctx context.Context, obj resource.Object, address value.Value) ([]string, error) {
 	forwardings, err := c.forwardingsOf(ctx, address)
-	return plain.Strangers(c.forwardings, Marking, obj.Marker, forwardings...), err
+	return plain.Strangers(c.forwardings, Marking, obj, forwardings...), err
 }

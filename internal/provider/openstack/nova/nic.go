@@ -133,7 +133,7 @@ func wire(obj resource.Object, before value.Value, ports []value.Value) wiring {
 	}
 	// A port of this stack that neither list names was attached by an update that stopped.
 	w.spare = slices.DeleteFunc(free, func(port value.Value) bool {
-		return !made(port) && !given(port) && !plain.SameStack(obj.Marker, neutron.Marking.Of(port))
+		return !made(port) && !given(port) && !plain.Kin(obj, idOf(port), neutron.Marking.Of(port))
 	})
 	return w
 }

@@ -43,7 +43,7 @@ func (c *client) policy() part {
 		Reset:    map[string]any{"description": "", "position": lastPosition},
 		Auditing: plain.Auditing{Probes: map[string]plain.Probe{"position": c.probePosition}},
 		Casualties: func(ctx context.Context, obj resource.Object, policy value.Value) ([]string, error) {
-			return c.strangersInPolicy(ctx, obj.Marker, policy)
+			return c.strangersInPolicy(ctx, obj, policy)
 		},
 	})
 }

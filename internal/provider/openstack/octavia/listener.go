@@ -54,7 +54,7 @@ func (c *client) listener() part {
 		Reset:    map[string]any{"description": "", "sni_container_refs": []any{}, "allowed_cidrs": []any{}},
 		Auditing: plain.Auditing{Empty: []string{"allowed_cidrs", "sni_container_refs"}},
 		Casualties: func(ctx context.Context, obj resource.Object, listener value.Value) ([]string, error) {
-			return c.strangersInListener(ctx, obj.Marker, listener)
+			return c.strangersInListener(ctx, obj, listener)
 		},
 	})
 }

@@ -50,7 +50,7 @@ func (c *client) loadBalancer() loadBalancer {
 			return c.inTurn(ctx, obj.ID, func(value.Value) error { return write() })
 		},
 		Blockers: func(ctx context.Context, balancer value.Value) ([]string, error) {
-			return c.partsExcept(ctx, balancer, "")
+			return c.partsExcept(ctx, balancer, resource.Object{})
 		},
 	})}
 }
@@ -77,7 +77,7 @@ func (l loadBalancer) deleteWithParts(ctx context.Context, obj resource.Object, 
 		if balancer.IsNull() {
 			return nil
 		}
-		strangers, err := l.client.partsExcept(ctx, balancer, obj.Marker)
+		strangers, err := l.client.partsExcept(ctx, balancer, obj)
 		if err != nil {
 			return err
 		}

@@ -62,7 +62,7 @@ func (c *client) queuePart(ctx context.Context, obj resource.Object, write func(
 // on its way out, since a broken object is always replaced or deleted.
 func (p part) Delete(ctx context.Context, obj resource.Object) error {
 	err := p.Type.Delete(ctx, obj)
-	if frozen, ok := errors.AsType[*frozenError](err); ok && plain.SameStack(obj.Marker, frozen.marker) {
+	if frozen, ok := errors.AsType[*frozenError](err); ok && plain.Kin(obj, frozen.id, frozen.marker) {
 		return nil
 	}
 	return err

@@ -45,10 +45,15 @@ func (t *Type) deleteAlone(ctx context.Context, obj resource.Object) error {
 	return t.collection(obj).Delete(ctx, obj.ID)
 }
 
-// Strangers names those of the objects that are not of the marker's stack.
-func Strangers(c api.Collection, marking Marking, marker resource.Marker, objects ...value.Value) (names []string) {
+// Kin reports whether the object with an id and a marker is of another's stack.
+func Kin(of resource.Object, id string, marker resource.Marker) bool {
+	return SameStack(of.Marker, marker) || of.Stack.Adopted[id] || slices.Contains(of.Parts, id)
+}
+
+// Strangers names those of the objects that are not of another's stack.
+func Strangers(c api.Collection, marking Marking, of resource.Object, objects ...value.Value) (names []string) {
 	for _, object := range objects {
-		if !SameStack(marker, marking.Of(object)) {
+		if !Kin(of, c.ID(object), marking.Of(object)) {
 			names = append(names, c.Noun+" "+c.ID(object))
 		}
 	}
