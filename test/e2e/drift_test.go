@@ -81,9 +81,9 @@ func (w *world) settings() (lines []string) {
 	return slices.Sorted(slices.Values(lines))
 }
 
-func (w *world) expectDrift(stack string, patterns ...string) {
+func (w *world) expectDrift(patterns ...string) {
 	w.Helper()
-	r := w.run("drift", stack, "--json")
+	r := w.run("drift", "web", "--json")
 	var report struct{ Findings []step }
 	must(w.T, json.Unmarshal([]byte(r.stdout), &report))
 	w.equal("writes of drift", proxy.Writes(r.requests), []proxy.Request{})
@@ -98,12 +98,12 @@ func (w *world) expectDrift(stack string, patterns ...string) {
 func TestDriftIsFoundAndRepaired(t *testing.T) {
 	w := newWorld(t)
 	w.succeeds(append([]string{"up", "web", "--yes"}, withEnvironment(example("lb-ports/one-port"))...)...)
-	w.expectDrift("web")
+	w.expectDrift()
 	want := w.settings()
 	for _, name := range slices.Sorted(maps.Keys(meddlings)) {
 		m, before := meddlings[name], w.made()
 		m.do(w)
-		w.expectDrift("web", m.findings...)
+		w.expectDrift(m.findings...)
 		if strings.HasPrefix(m.plan, "update") {
 			w.equal("writes of a plain up after "+name, proxy.Writes(w.succeeds("up", "web", "--yes").requests), []proxy.Request{})
 		}
@@ -111,7 +111,7 @@ func TestDriftIsFoundAndRepaired(t *testing.T) {
 		w.equal("the repair of "+name, anyMember(changes), []string{m.plan})
 		w.equal("new objects after "+name, w.made().less(before).counts(), m.renews)
 		w.equal("the cloud after "+name, w.settings(), want)
-		w.expectDrift("web")
+		w.expectDrift()
 	}
 	w.expectSettled("web", "--repair")
 	w.down("web")
@@ -134,6 +134,6 @@ func TestKilledRepairIsFinishedByTheNext(t *testing.T) {
 			}
 		}
 	}
-	w.expectDrift("web")
+	w.expectDrift()
 	w.down("web")
 }
