@@ -67,7 +67,7 @@ func surelyGone(ctx context.Context, typ resource.Type, id string, properties va
 	schema, byName := driver.Schema(), false
 	inputs, problems := schema.Coerce(properties)
 	inputs = schema.ReplaceNames(schema.WithDefaults(inputs), func(name resource.Name) value.Value {
-		byName = byName || !isUUID(name.Value.Str())
+		byName = byName || !isUUID(name.Value.Str()) && schema.Property(name.Path[0].Str()).Required
 		return name.Value
 	})
 	if schema.Unmarked || schema.Dependent && (byName || len(problems) > 0) {

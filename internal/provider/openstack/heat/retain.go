@@ -147,7 +147,7 @@ func (r Release) prepare(ctx context.Context, top *Stack) (map[*Stack]value.Valu
 			}
 			update, err := found.retaining(ctx, s)
 			if err == nil {
-				err = s.try(ctx, update)
+				err = found.try(ctx, s, update)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -159,14 +159,17 @@ func (r Release) prepare(ctx context.Context, top *Stack) (map[*Stack]value.Valu
 }
 
 // try has Heat preview an update, and fails if that would make or replace anything.
-func (s *Stack) try(ctx context.Context, update value.Value) error {
+func (v survey) try(ctx context.Context, s *Stack, update value.Value) error {
 	reply, err := s.do(ctx, api.Request{Method: http.MethodPut, Path: []string{"preview"}, Body: update})
 	if err != nil {
 		return fmt.Errorf("Heat would refuse to retain the resources of %s: %w", s.Name, err) //nolint:staticcheck // a name
 	}
 	for _, change := range []string{"added", "replaced"} {
 		for _, item := range reply.Get("resource_changes").Get(change).Items() {
-			return fmt.Errorf("to retain %s of %s, Heat would make it anew", item.Get("resource_name").Str(), s.Name)
+			// A preview goes by the last template, and so overlooks what a failed update was to delete. An update does not.
+			if name := item.Get("resource_name").Str(); v.template.Get("resources").Has(name) {
+				return fmt.Errorf("to retain %s of %s, Heat would make it anew", name, s.Name)
+			}
 		}
 	}
 	return nil
