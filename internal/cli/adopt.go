@@ -73,7 +73,9 @@ func (ad *adoption) run(ctx context.Context, name string) error {
 		return err
 	}
 	ad.result = view.Adoption{Stack: name, HeldByHeat: stored == nil || stored.Settings.HeldBy != ""}
-	if !ad.result.HeldByHeat {
+	if !ad.result.HeldByHeat && ad.saveTo != "" {
+		return errors.New("--save reads Heat's copy of the stack, and Heat has none")
+	} else if !ad.result.HeldByHeat {
 		return nil
 	}
 	takes := stored == nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -29,15 +30,9 @@ func (ad *adoption) letGo(ctx context.Context, stack *state.Stack, held *heat.St
 	for _, o := range objects {
 		ours[o.ID] = true
 	}
-	if held.ChangedAt().After(stack.Settings.HeldAsOf) {
-		for _, o := range held.Objects() {
-			if o.CreatedAt.After(stack.Settings.HeldAsOf) && o.Name == "" && isUUID(o.ID) && !ours[o.ID] {
-				return fmt.Errorf("after the adoption Heat made %s (%s), which nobody would own; `anneal import` it, or have Heat remove it", o.Address, o.ID)
-			}
-		}
-	}
 	var telling sync.Mutex
 	release := heat.Release{
+		Accept: func(now *heat.Stack) error { return checkOwned(now, stack.Settings.HeldAsOf, ours) },
 		Tell: func(text string) {
 			telling.Lock()
 			defer telling.Unlock()
@@ -52,6 +47,20 @@ func (ad *adoption) letGo(ctx context.Context, stack *state.Stack, held *heat.St
 	}
 	if err := release.Run(ctx, held); err != nil {
 		return fmt.Errorf("%w\nThe stack is adopted and no object was deleted, but Heat still lists it. Do not update or delete it there; run this command again", err)
+	}
+	return nil
+}
+
+// checkOwned refuses to release an object that Heat has made since the adoption.
+func checkOwned(held *heat.Stack, adoptedAt time.Time, ours map[string]bool) error {
+	if !held.ChangedAt().After(adoptedAt) {
+		return nil
+	}
+	for _, o := range held.Objects() {
+		if o.CreatedAt.After(adoptedAt) && o.Name == "" && isUUID(o.ID) && !ours[o.ID] {
+			return fmt.Errorf("after the adoption Heat made %s (%s), which nobody would own; "+
+				"`anneal import` it, or adopt again after `anneal forget %s --all`", o.Address, o.ID, held.Name)
+		}
 	}
 	return nil
 }

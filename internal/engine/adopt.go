@@ -23,7 +23,7 @@ type Estate struct {
 	// Lagging is set if its last run did not complete, so that its objects may not be as its definition says.
 	Lagging bool
 
-	// Unread are the values that the user gave for parameters that the orchestrator hides.
+	// Unread are the values that the user gave for parameters that the orchestrator hides; "" if one is no text.
 	Unread []string
 }
 
@@ -58,9 +58,11 @@ func (e *Engine) Adopt(ctx context.Context, request Request, estate Estate, appr
 			return err
 		}
 		h := newHeir(r, estate.Objects)
-		h.ousted, h.lagging = ousted, estate.Lagging
-		h.unread = slices.DeleteFunc(slices.Clone(estate.Unread), func(text string) bool { return text == "" })
+		h.ousted, h.lagging, h.unread = ousted, estate.Lagging, estate.Unread
 		t, err := h.takeEstate(ctx)
+		if err == nil {
+			err = h.checkUnowned(ctx)
+		}
 		if err != nil {
 			return err
 		}
@@ -169,6 +171,9 @@ func (h *heir) store(ctx context.Context, t *tree, inheritance *Inheritance, not
 		return err
 	}
 	takeover := state.Takeover{Stack: h.stack, Definition: h.revision, Note: note, Write: func(j *state.Journal) { h.write(ctx, t, j) }}
+	h.stack.Settings.Departures = slices.DeleteFunc(slices.Clone(h.stack.Settings.Departures), func(d state.Departure) bool {
+		return d.To == "" && len(h.ledger.candidates(d.From)) > 0 // what was forgotten is back
+	})
 	h.stack.Parameters, h.stack.Description, h.stack.Links = t.storedParameters(), h.template.Description, t.linksDuring()
 	if next := inheritance.Next; next == nil || len(next.Changes)+len(next.Undecided) > 0 {
 		takeover.Shortfall = "its objects are not yet all as its definition says; run up"

@@ -91,12 +91,18 @@ func TestAdoptedStackPlansEmptyAndGoesDownInOrder(t *testing.T) {
 
 func TestAdoptionTakesAllOrNothing(t *testing.T) {
 	inWorld(t, func(w *world) {
-		text := "parameters: {word: {type: string, hidden: true}}\n" + resources(aThing("a", "colour: {get_param: word}"))
+		const parameters = "parameters: {word: {type: string, hidden: true}}\n"
+		text := parameters + resources(aThing("a", "colour: {get_param: word}"))
 		a := w.legacyThing("a", fields{"label": "a", "colour": "the right one"})
-		w.parameters = map[string]string{"word": "a wrong one"}
-		err := w.tryAdopt(text, engine.Estate{Objects: []resource.Legacy{a}, Unread: []string{"a wrong one"}})
-		w.expectError(err, "a: its property colour was made with another value")
-		w.equal("a value is told", strings.Contains(err.Error(), "right one"), false)
+		for _, typed := range []string{"", "the right", "a wrong one"} {
+			w.parameters = map[string]string{"word": typed}
+			err := w.tryAdopt(text, engine.Estate{Objects: []resource.Legacy{a}, Unread: []string{typed}})
+			w.expectError(err, "a: its property colour was made with another value")
+			w.equal("a value is told", strings.Contains(err.Error(), "right one"), false)
+		}
+		w.expectError(w.tryAdopt(parameters+resources("a: {type: OS::Heat::None}"), engine.Estate{Lagging: true, Objects: []resource.Legacy{
+			legacy("a", "OS::Heat::None", a.ID, fields{"label": "a"}),
+		}}), "has switched its type off")
 
 		w.expectError(w.tryAdopt(text, engine.Estate{Objects: []resource.Legacy{a, w.legacyThing("b", fields{"label": "b"})}}), "the stack has b")
 		a.Applied = func(context.Context) (value.Value, error) { return value.Null, errors.New("it is down") }

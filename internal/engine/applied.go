@@ -17,25 +17,30 @@ import (
 func (h *heir) applied(ctx context.Context, t *tree, b *bequest) (value.Value, error) {
 	wanted, schema := b.record.Properties, b.record.typ.Schema()
 	doubtful := h.lagging || b.node == nil || wanted.HasUnknown()
-	if b.Imported() || schema.Placeholder || !doubtful && !mentions(wanted, h.unread...) {
+	if b.Imported() || !doubtful && !h.mayHoldUnread(wanted) {
 		return wanted, nil
 	}
 	written, err := b.Applied(ctx)
 	switch {
 	case err != nil:
 		return value.Null, err
+	case schema.Placeholder && written.Len() > 0:
+		return value.Null, errors.New("it has an object, and an update that failed has switched its type off; finish or roll back that update first")
+	case schema.Placeholder:
+		return wanted, nil
 	case written.IsNull() && (b.node == nil || wanted.HasUnknown()):
 		return value.Null, errors.New("the definition does not say what it was made with, and its events no longer do")
 	case written.IsNull():
 		h.note("%s is taken to be as its template says, since its events no longer tell; check with `anneal drift`", b.Address)
 		return wanted, nil
-	case !doubtful:
-		return wanted, h.checkUnread(wanted, written)
 	}
 
 	had, _ := schema.Coerce(value.Taint(written, t.secrets()...)) // what is wrong with it stays unknown
 	if group, ok := b.record.typ.(resource.Group); ok {
 		had = had.Without(group.MemberProperty())
+	}
+	if !doubtful {
+		return wanted, h.checkUnread(had, wanted)
 	}
 	return h.reconcile(had, wanted), nil
 }
@@ -59,16 +64,20 @@ func (r *run) holdsSignalURL(v value.Value) bool {
 }
 
 // checkUnread refuses a hidden parameter's value that the object was not made with.
-func (h *heir) checkUnread(wanted, written value.Value) error {
+func (h *heir) checkUnread(had, wanted value.Value) error {
 	for key, v := range wanted.All() {
-		for _, text := range h.unread {
-			if v.HasSecret() && mentions(v, text) && !mentions(written, text) {
-				return fmt.Errorf("its property %s was made with another value of a hidden parameter than the one given; give that, and change it after the adoption", key)
-			}
+		fits := !h.mayHoldUnread(v) || value.Equal(had.Get(key), v)
+		if h.holdsSignalURL(v) { // then the rest differs anyway
+			fits = !slices.ContainsFunc(h.unread, func(text string) bool { return mentions(v, text) && !mentions(had.Get(key), text) })
+		}
+		if !fits {
+			return fmt.Errorf("its property %s was made with another value of a hidden parameter than the one given; give that, and change it after the adoption", key)
 		}
 	}
 	return nil
 }
+
+func (h *heir) mayHoldUnread(v value.Value) bool { return v.HasSecret() && mentions(v, h.unread...) }
 
 // mentions reports whether any part of a value holds any of the texts.
 func mentions(v value.Value, texts ...string) bool {

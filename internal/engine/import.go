@@ -183,9 +183,10 @@ func (h *heir) checkImported(ctx context.Context) error {
 		if rec.gone {
 			return fmt.Errorf("%s: the cloud shows no %s with the id %s that fits the resource's properties", rec.Address, rec.Type, rec.ID)
 		}
-		if err := h.checkUnowned(ctx, rec); err != nil {
-			return fmt.Errorf("%s: %w", rec.Address, err)
-		}
+		rec.Importing = true
+	}
+	if err := h.checkUnowned(ctx); err != nil {
+		return err
 	}
 	if err := h.audit(ctx); err != nil {
 		return err
@@ -208,21 +209,50 @@ func withOrWithout(v value.Value, key string, item value.Value) value.Value {
 	return v.With(key, item)
 }
 
-func (h *heir) checkUnowned(ctx context.Context, rec *record) error {
-	same := func(other *state.Object) bool {
-		typ := h.Catalog.Type(other.Type)
-		return other.ID == rec.ID && typ != nil && typ.Schema() == rec.typ.Schema() && other.OnDelete != template.External
+// checkUnowned refuses an object, or a part of one, that a stack of this scope has already.
+func (h *heir) checkUnowned(ctx context.Context) error {
+	type owner struct {
+		*state.Object
+		stack string
 	}
-	for _, other := range h.ledger.collect("", func(other *record) bool { return other != rec && !other.gone && same(&other.Object) }) {
-		return fmt.Errorf("%s is this stack's %s; `anneal move` gives an object another address", rec.ID, other.Address)
+	owners := map[string][]owner{} // by the ids of their objects and parts
+	note := func(o owner) {
+		for _, id := range append(slices.Clip(o.Parts), o.ID) {
+			owners[id] = append(owners[id], o)
+		}
 	}
 	for _, stack := range h.neighbours {
-		switch other, err := h.Store.ObjectOf(ctx, stack, rec.ID); {
-		case err != nil:
+		objects, err := h.Store.Objects(ctx, stack)
+		if err != nil {
 			return err
-		case other != nil && same(other):
-			return fmt.Errorf("%s belongs to the stack %s; run `anneal forget %s %s` first", rec.ID, stack.Name, stack.Name, other.Address)
+		}
+		for i := range objects {
+			note(owner{&objects[i], stack.Name})
+		}
+	}
+	for _, rec := range h.ledger.collect("", func(rec *record) bool { return !rec.gone && !h.lagging }) {
+		note(owner{&rec.Object, h.stack.Name})
+	}
+	for _, rec := range h.taken {
+		for _, id := range append(slices.Clip(rec.Parts), rec.ID) {
+			i := slices.IndexFunc(owners[id], func(o owner) bool { return h.collide(rec, o.Object) })
+			switch {
+			case i < 0:
+			case owners[id][i].stack == h.stack.Name:
+				return fmt.Errorf("%s: %s is this stack's %s; `anneal move` gives an object another address", rec.Address, id, owners[id][i].Address)
+			default:
+				other := owners[id][i]
+				return fmt.Errorf("%s: %s belongs to the stack %s; run `%s` first", rec.Address, id, other.stack, command(state.Forget, other.stack, other.Address))
+			}
 		}
 	}
 	return nil
+}
+
+// collide reports whether two objects that have an id in common would both delete it. Where ids are names, types can share one.
+func (h *heir) collide(rec *record, other *state.Object) bool {
+	own, inCloud := rec.typ.(resource.Driver)
+	others, _ := h.Catalog.Type(other.Type).(resource.Driver)
+	return other != &rec.Object && inCloud && others != nil && rec.OnDelete != template.External && other.OnDelete != template.External &&
+		(rec.ID != other.ID || own.Schema() == others.Schema())
 }

@@ -36,6 +36,9 @@ type Object struct {
 	Parts     []string
 	Inherited value.Value
 
+	// Importing is set for the Audit of an import, in which even what cannot change may differ from the inputs.
+	Importing bool
+
 	// Inputs are the properties: checked, coerced, with defaults filled in, old
 	// names translated and names resolved to ids. One that is unset and has no
 	// default is absent. With no key at hand, as in a delete, secrets are unknown.

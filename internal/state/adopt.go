@@ -34,9 +34,7 @@ func (l *Lock) TakeOver(ctx context.Context, t Takeover) error {
 		}
 		t.Write(j)
 		j.Log(Event{Time: time.Now(), ID: stack.ID, Action: Adopt, Outcome: Complete, Message: t.Note})
-		if stack.Settings.HeldBy != "" {
-			j.enqueue(nil, `UPDATE stacks SET settings = $2 WHERE key = $1`, toJSON(stack.Settings))
-		}
+		j.enqueue(nil, `UPDATE stacks SET settings = $2 WHERE key = $1`, toJSON(stack.Settings))
 		if t.Shortfall == "" || stack.GoodRevision == 0 {
 			stack.Outcome = Complete
 			if err := j.End(ctx, stack); err != nil || t.Shortfall == "" {

@@ -37,6 +37,13 @@ func (autoScalingGroup) Adopt(_ context.Context, obj resource.Object, legacy res
 	return obj, nil
 }
 
+func (instanceGroup) Adopt(_ context.Context, obj resource.Object, legacy resource.Legacy) (resource.Object, error) {
+	if legacy.Imported() {
+		return obj, nil
+	}
+	return obj, errors.New("an OS::Heat::InstanceGroup cannot be adopted, since Heat builds its members from a type that anneal lacks")
+}
+
 func (cloudless) Adopt(_ context.Context, obj resource.Object, legacy resource.Legacy) (resource.Object, error) {
 	if legacy.Imported() {
 		return obj, errNothingToImport

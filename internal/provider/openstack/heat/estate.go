@@ -18,6 +18,8 @@ func (s *Stack) CheckAtRest() error {
 		switch {
 		case stack.busy():
 			return fmt.Errorf("the stack %s is %s in Heat; wait for that, or if it is stuck, end it with `openstack stack cancel --no-rollback %s`", stack.Name, stack.Status, stack.Name)
+		case stack.Status == "DELETE_FAILED" && stack == s:
+			return fmt.Errorf("the stack %s is DELETE_FAILED, and Heat no longer has its template; `anneal import` what you want to keep of it", s.Name)
 		case strings.HasPrefix(stack.Status, "SUSPEND"):
 			return fmt.Errorf("the stack %s is %s in Heat; run `openstack stack resume %s` first", stack.Name, stack.Status, s.Name)
 		}

@@ -21,6 +21,9 @@ type Release struct {
 	// Gone reports whether an object is surely no longer in the cloud, so that Heat may try to delete it.
 	Gone func(ctx context.Context, typeName, id string, properties value.Value) (bool, error)
 
+	// Accept sees the stack before Heat is asked anything, and again once no alarm can scale it.
+	Accept func(*Stack) error
+
 	Tell func(text string)
 }
 
@@ -46,7 +49,7 @@ func (r Release) run(ctx context.Context, top *Stack) error {
 	if err != nil {
 		return err
 	}
-	if err := top.checkSnapshots(ctx); err != nil {
+	if err := errors.Join(r.Accept(top), top.checkSnapshots(ctx)); err != nil {
 		return err
 	}
 	if abandoned, err := r.abandon(ctx, top); err != nil {
@@ -55,12 +58,15 @@ func (r Release) run(ctx context.Context, top *Stack) error {
 		return top.awaitGone(ctx)
 	}
 
+	if top.Status == "DELETE_FAILED" {
+		return fmt.Errorf("the stack is DELETE_FAILED in Heat, which then takes no update; only abandon can release it: %s", top.Reason)
+	}
 	r.Tell("Heat does not allow abandon, so each resource is retained before the stack is deleted.")
 	if top, err = r.freeze(ctx, top); err != nil {
 		return err
 	}
 	updates, err := r.prepare(ctx, top)
-	if err != nil {
+	if err := errors.Join(err, r.Accept(top)); err != nil {
 		return err
 	}
 	if err := r.retainAll(ctx, top, updates, make(chan struct{}, updatesAtOnce)); err != nil {

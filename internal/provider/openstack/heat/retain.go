@@ -48,8 +48,7 @@ var bodiless = []string{
 // survey is what a delete would do to one stack's own resources.
 type survey struct {
 	template, registry value.Value
-	kept               []*entry // have an object that must outlive the stack
-	exposed            []*entry // those of them that may not be retained
+	exposed            []*entry // have an object that must outlive the stack, and may not be retained
 }
 
 func (r Release) survey(ctx context.Context, s *Stack) (found survey, err error) {
@@ -68,14 +67,13 @@ func (r Release) survey(ctx context.Context, s *Stack) (found survey, err error)
 	for _, e := range own {
 		declared := found.template.Get("resources").Get(e.name())
 		if s.settled() && (strings.EqualFold(declared.Get("deletion_policy").Str(), "Retain") || declared.Has("external_id")) {
-			found.kept = append(found.kept, e)
-			continue
+			continue // even an update that leaves it out goes by this template
 		}
 		switch harmless, err := r.harmless(ctx, e, found.realType(e)); {
 		case err != nil:
 			return found, fmt.Errorf("%s: %w", e.address, err)
 		case !harmless:
-			found.kept, found.exposed = append(found.kept, e), append(found.exposed, e)
+			found.exposed = append(found.exposed, e)
 		}
 	}
 	return found, nil
@@ -107,31 +105,42 @@ func isDeployment(typeName string) bool {
 
 // harmless reports whether Heat may delete a resource.
 func (r Release) harmless(ctx context.Context, e *entry, typeName string) (bool, error) {
-	if slices.Contains(bodiless, typeName) {
+	// An update that has failed may have mapped the type anew, and Heat deletes by the old mapping.
+	if slices.Contains(bodiless, typeName) && (e.stack.settled() || typeName == e.typeName()) {
 		return true, nil
 	}
 	properties, err := e.applied(ctx)
 	switch {
 	case err != nil || properties.IsNull():
 		return false, err
-	case !isDeployment(typeName):
+	case isDeployment(typeName):
+		return r.harmlessDeployment(ctx, e.stack.client, properties)
+	default:
 		return r.Gone(ctx, typeName, e.id(), properties)
 	}
-	// Any update runs a deployment on its guest again, so one that a delete does not run is left to go.
-	if id := properties.Get("config").Str(); id != "" {
-		reply, err := e.stack.client.stacks.Session.Do(ctx, api.Request{Service: api.Heat, Path: []string{"software_configs", id}})
-		config := reply.Get("software_config")
-		if err != nil || config.Get("group").Str() == "component" {
-			if slices.ContainsFunc(config.Get("config").Get("configs").Items(), runsOnDelete) {
-				err = errors.New("its component has a DELETE action, which Heat would run on the guest; only abandon avoids that")
-			}
-			return err == nil, err
-		}
-	}
-	return !runsOnDelete(properties), nil
 }
 
-func runsOnDelete(v value.Value) bool { return slices.Contains(v.Get("actions").Strings(), "DELETE") }
+// harmlessDeployment prefers to have one retained, since an agent may undo a deployment that it no
+// longer sees. But any update has a component's UPDATE action run again, whatever the properties say.
+func (r Release) harmlessDeployment(ctx context.Context, c *Client, properties value.Value) (bool, error) {
+	if gone, err := r.Gone(ctx, "OS::Nova::Server", properties.Get("server").Str(), value.Null); gone || err != nil || properties.Get("config").Str() == "" {
+		return gone, err
+	}
+	reply, err := c.stacks.Session.Do(ctx, api.Request{Service: api.Heat, Path: []string{"software_configs", properties.Get("config").Str()}})
+	config := reply.Get("software_config")
+	var actions []string
+	for _, script := range config.Get("config").Get("configs").Items() {
+		actions = append(actions, script.Get("actions").Strings()...)
+	}
+	switch {
+	case err != nil || config.Get("group").Str() != "component" || !slices.Contains(actions, "UPDATE"):
+		return false, err
+	case slices.Contains(actions, "DELETE"):
+		return false, errors.New("Heat would run its component's UPDATE or DELETE action on the guest; only abandon avoids that") //nolint:staticcheck // a name
+	default:
+		return true, nil
+	}
+}
 
 // prepare returns the update for each stack that needs one. Heat has tried them all without applying any.
 func (r Release) prepare(ctx context.Context, top *Stack) (map[*Stack]value.Value, error) {
@@ -147,7 +156,7 @@ func (r Release) prepare(ctx context.Context, top *Stack) (map[*Stack]value.Valu
 			}
 			update, err := found.retaining(ctx, s)
 			if err == nil {
-				err = found.try(ctx, s, update)
+				err = s.try(ctx, update)
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -158,19 +167,11 @@ func (r Release) prepare(ctx context.Context, top *Stack) (map[*Stack]value.Valu
 	return updates, group.Wait()
 }
 
-// try has Heat preview an update, and fails if that would make or replace anything.
-func (v survey) try(ctx context.Context, s *Stack, update value.Value) error {
-	reply, err := s.do(ctx, api.Request{Method: http.MethodPut, Path: []string{"preview"}, Body: update})
-	if err != nil {
+// try has Heat validate an update. What the preview says would change is no guide: it
+// overlooks what a failed update left, and takes a property's old name for a change.
+func (s *Stack) try(ctx context.Context, update value.Value) error {
+	if _, err := s.do(ctx, api.Request{Method: http.MethodPut, Path: []string{"preview"}, Body: update}); err != nil {
 		return fmt.Errorf("Heat would refuse to retain the resources of %s: %w", s.Name, err) //nolint:staticcheck // a name
-	}
-	for _, change := range []string{"added", "replaced"} {
-		for _, item := range reply.Get("resource_changes").Get(change).Items() {
-			// A preview goes by the last template, and so overlooks what a failed update was to delete. An update does not.
-			if name := item.Get("resource_name").Str(); v.template.Get("resources").Has(name) {
-				return fmt.Errorf("to retain %s of %s, Heat would make it anew", name, s.Name)
-			}
-		}
 	}
 	return nil
 }
@@ -178,7 +179,7 @@ func (v survey) try(ctx context.Context, s *Stack, update value.Value) error {
 // retaining returns the body of the update that retains a stack's resources.
 func (v survey) retaining(ctx context.Context, s *Stack) (value.Value, error) {
 	resources, given := value.Map(), value.Map()
-	for _, e := range v.kept {
+	for _, e := range v.exposed {
 		if err := v.checkAlone(e); err != nil {
 			return value.Null, err
 		}
@@ -219,7 +220,7 @@ func (v survey) checkAlone(e *entry) error {
 		if other == e || other.name() != e.name() || !other.exists() {
 			continue
 		}
-		if e.failed() || slices.Contains(v.kept, other) || !other.failed() && !other.born().Before(e.born()) {
+		if e.failed() || slices.Contains(v.exposed, other) || !other.failed() && !other.born().Before(e.born()) {
 			return fmt.Errorf("a failed update left Heat with two objects for %s, and it can retain only the newest sound one; "+
 				"run `anneal up` first, which deletes the one that is not wanted", e.address)
 		}
@@ -238,7 +239,7 @@ func (v survey) restate(ctx context.Context, e *entry) (value.Value, error) {
 	}
 	switch typeName := v.realType(e); {
 	case isDeployment(typeName):
-		properties = properties.With("actions", value.Of([]string{"DELETE"}))
+		properties = properties.With("actions", value.Of([]string{"DELETE"})) // so that this update does not run it
 	case typeName == "OS::Neutron::Port":
 		properties = properties.Without("replacement_policy")
 	}

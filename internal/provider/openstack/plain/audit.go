@@ -124,7 +124,7 @@ func (t *Type) Compare(ctx context.Context, a *Audit) error {
 			if err := probe(ctx, a); err != nil {
 				return err
 			}
-		case p.OnChange == resource.Replace && !slices.Contains(t.Auditing.Mutable, p.Name):
+		case p.OnChange == resource.Replace && !a.Importing && !slices.Contains(t.Auditing.Mutable, p.Name):
 		case p.Name == "tags":
 			a.CompareTags(held.Get("tags"))
 		case p.Name == ValueSpecs:
