@@ -94,8 +94,10 @@ func (ad *adoption) run(ctx context.Context, name string) error {
 	if err != nil || !ad.release {
 		return err
 	}
-	if err := ad.showAndAsk(ctx, ad.yes || takes, func(w io.Writer) { view.Release(w, name) }); err != nil {
-		return err
+	if !takes { // or else it has been asked
+		if err := ad.showAndAsk(ctx, ad.yes, func(w io.Writer) { view.Release(w, name) }); err != nil {
+			return err
+		}
 	}
 	err = ad.engine.Release(ctx, ad.request, func(ctx context.Context, stack *state.Stack) error { return ad.letGo(ctx, stack, held) })
 	ad.result.HeldByHeat = err != nil

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -219,9 +220,7 @@ func TestSecretsStayOutOfErrorsEventsAndTheFile(t *testing.T) {
 		err := w.tryUp(stack)
 		w.expectError(err, `"******" is no colour`)
 		seen := err.Error() + w.plan.Changes[0].Properties[0].Before.String() + w.plan.Changes[0].Properties[0].After.String()
-		for _, event := range w.events {
-			seen += event.Message
-		}
+		seen += fmt.Sprint(w.events)
 		w.must(w.engine.Store.Close())
 		file, err := os.ReadFile(w.path)
 		w.must(err)

@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 )
@@ -72,17 +73,16 @@ func TestBatchCreatePacesNewMembers(t *testing.T) {
 func TestRollingUpdateDropsAParameterOfTheMemberFile(t *testing.T) {
 	inWorld(t, func(w *world) {
 		deploy := func(pools ...string) {
-			var outer, parameters, inner []string
-			properties := ""
+			var outer, properties, parameters, inner []string
 			for _, pool := range pools {
 				outer = append(outer, aThing(pool, ""))
-				properties += fmt.Sprintf("%s: {get_resource: %[1]s}, ", pool)
+				properties = append(properties, fmt.Sprintf("%s: {get_resource: %[1]s}", pool))
 				parameters = append(parameters, pool+": {type: string}")
 				inner = append(inner, aThing("in_"+pool, "parent: {get_param: "+pool+"}"))
 			}
 			w.files = map[string]string{"member.yaml": "parameters" + resources(parameters...)[len("resources"):] + resources(inner...)}
 			w.up(resources(append(outer,
-				"g: {type: OS::Heat::AutoScalingGroup, properties: {min_size: 2, max_size: 2, resource: {type: member.yaml, properties: {"+properties+"}}}}")...))
+				"g: {type: OS::Heat::AutoScalingGroup, properties: {min_size: 2, max_size: 2, resource: {type: member.yaml, properties: {"+strings.Join(properties, ", ")+"}}}}")...))
 		}
 		deploy("one", "two")
 		deploy("one")

@@ -160,15 +160,15 @@ func (m model) names(kinds ...string) []string {
 func (m model) template() string {
 	lines := []string{"marker: {type: OS::Heat::None}"}
 	for _, it := range m {
-		fields := fmt.Sprintf("colour: %s, shape: %s, image: %s", it.Colour, it.Shape, it.Image)
+		fields := []string{"colour: " + it.Colour, "shape: " + it.Shape, "image: " + it.Image}
 		for _, link := range [][2]string{{"parent", it.Parent}, {"peer", it.Peer}} {
 			if m.find(link[1]).Kind == nested {
-				fields += fmt.Sprintf(", %s: {get_attr: [%s, id]}", link[0], link[1])
+				fields = append(fields, fmt.Sprintf("%s: {get_attr: [%s, id]}", link[0], link[1]))
 			} else if link[1] != "" {
-				fields += fmt.Sprintf(", %s: {get_resource: %s}", link[0], link[1])
+				fields = append(fields, fmt.Sprintf("%s: {get_resource: %s}", link[0], link[1]))
 			}
 		}
-		lines = append(lines, it.Name+": "+it.definition(fields))
+		lines = append(lines, it.Name+": "+it.definition(strings.Join(fields, ", ")))
 	}
 	slices.Sort(lines)
 	return resources(lines...)

@@ -152,7 +152,7 @@ func interruptibly(ctx context.Context, signals <-chan os.Signal, work func(cont
 		return err
 	case <-signals:
 		cancel()
-		<-done //nolint:errcheck // it can only say that it was stopped
+		<-done // it can only say that it was stopped
 		return errors.New("interrupted before the playbook started")
 	}
 }

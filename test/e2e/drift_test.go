@@ -71,11 +71,11 @@ func (w *world) settings() (lines []string) {
 		"address": {"id", "port_id"}, "member": {"address", "protocol_port"},
 	} {
 		for _, o := range w.cloud.list(kind) {
-			line := kind
+			words := []string{kind}
 			for _, field := range fields {
-				line += " " + o.text(field)
+				words = append(words, o.text(field))
 			}
-			lines = append(lines, line)
+			lines = append(lines, strings.Join(words, " "))
 		}
 	}
 	return slices.Sorted(slices.Values(lines))

@@ -67,9 +67,16 @@ var setters = map[string]func(*constraints, string) error{
 		c.publicIP = strings.EqualFold(text, "true")
 		return oneOf(strings.ToLower(text), "true", "false")
 	},
-	"instance-type": func(c *constraints, text string) error { c.instanceType = text; return nil },
-	"image-id":      func(c *constraints, text string) error { c.imageID = text; return nil },
-	"instance-role": func(c *constraints, text string) error { c.instanceRole = text; return nil },
+	"instance-type": anyText(func(c *constraints) *string { return &c.instanceType }),
+	"image-id":      anyText(func(c *constraints) *string { return &c.imageID }),
+	"instance-role": anyText(func(c *constraints) *string { return &c.instanceRole }),
+}
+
+func anyText(field func(*constraints) *string) func(*constraints, string) error {
+	return func(c *constraints, text string) error {
+		*field(c) = text
+		return nil
+	}
 }
 
 // unsupported are Juju's other constraints, each with what to do without it.

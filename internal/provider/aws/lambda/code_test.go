@@ -62,11 +62,11 @@ func TestCheckCode(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var got string
+		var messages []string
 		for _, problem := range checkCode(inputs) {
-			got += problem.Message
+			messages = append(messages, problem.Message)
 		}
-		if !strings.Contains(got, want) || (got == "") != (want == "") {
+		if got := strings.Join(messages, "; "); !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s: got %q, want %q", properties, got, want)
 		}
 	}

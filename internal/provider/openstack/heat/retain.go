@@ -154,7 +154,7 @@ func (r Release) prepare(ctx context.Context, top *Stack) (map[*Stack]value.Valu
 			if err != nil || len(found.exposed) == 0 {
 				return err
 			}
-			update, err := found.retaining(ctx, s)
+			update, err := found.retaining(ctx)
 			if err == nil {
 				err = s.try(ctx, update)
 			}
@@ -177,7 +177,7 @@ func (s *Stack) try(ctx context.Context, update value.Value) error {
 }
 
 // retaining returns the body of the update that retains a stack's resources.
-func (v survey) retaining(ctx context.Context, s *Stack) (value.Value, error) {
+func (v survey) retaining(ctx context.Context) (value.Value, error) {
 	resources, given := value.Map(), value.Map()
 	for _, e := range v.exposed {
 		if err := v.checkAlone(e); err != nil {
