@@ -93,11 +93,12 @@ func (s scenario) supportAlone() string {
 
 func (s scenario) template(st stage) string {
 	properties := strings.Join(strings.Fields(st.properties), " ")
-	text := s.supportAlone() + fmt.Sprintf("  It: {Type: %q, Properties: {%s}}\nOutputs:\n  Reference: {Value: !Ref It}\n", s.typ, properties)
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s  It: {Type: %q, Properties: {%s}}\nOutputs:\n  Reference: {Value: !Ref It}\n", s.supportAlone(), s.typ, properties)
 	for _, attribute := range s.schema().Attributes {
-		text += fmt.Sprintf("  %s: {Value: !GetAtt It.%s}\n", strings.ReplaceAll(attribute.Name, ".", ""), attribute.Name)
+		fmt.Fprintf(&text, "  %s: {Value: !GetAtt It.%s}\n", strings.ReplaceAll(attribute.Name, ".", ""), attribute.Name)
 	}
-	return text
+	return text.String()
 }
 
 // reach runs a stage, and sees that the plan had the action and the cloud has the result.

@@ -123,14 +123,14 @@ func stackFiles(samples []*sample) map[string]string {
 		}
 		return key + ":" + sections[name] + "\n"
 	}
-	template := "heat_template_version: " + samples[0].version + "\n"
+	template := []string{"heat_template_version: " + samples[0].version + "\n"}
 	for _, name := range []string{"parameters", "conditions", "resources", "outputs"} {
-		template += section(name, name)
+		template = append(template, section(name, name))
 	}
 	// Heat merges a later file only into a section that has something in it.
 	sections["first"] += "\n  number: 1"
 	return map[string]string{
-		top:             template,
+		top:             strings.Join(template, ""),
 		environments[0]: section("parameters", "first") + section("parameter_merge_strategies", "strategies"),
 		environments[1]: "parameter_defaults: {}\n" + section("parameters", "second"),
 	}
