@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -31,31 +32,18 @@ type Release struct {
 const updatesAtOnce = 6
 
 // Run releases a stack, and returns once Heat no longer lists it.
-func (r Release) Run(ctx context.Context, top *Stack) error {
-	err := r.run(ctx, top)
-	if errors.Is(err, ErrNoSuchStack) {
-		_, _, err = top.client.locate(ctx, "id", top.ID) // only a list that works proves it
-		if errors.Is(err, ErrNoSuchStack) {
-			return nil
-		} else if err == nil {
-			err = errors.New("a part of the stack vanished from Heat meanwhile")
-		}
-	}
-	return err
-}
-
-func (r Release) run(ctx context.Context, top *Stack) error {
-	top, err := top.atRest(ctx)
-	if err != nil {
+func (r Release) Run(ctx context.Context, held *Stack) error {
+	top, err := held.atRest(ctx)
+	if errors.Is(err, ErrNoSuchStack) { // an earlier release had sent the delete
+		return held.awaitGone(ctx)
+	} else if err != nil {
 		return err
 	}
 	if err := errors.Join(r.Accept(top), top.checkSnapshots(ctx)); err != nil {
 		return err
 	}
-	if abandoned, err := r.abandon(ctx, top); err != nil {
+	if err := top.innerFirst(ctx, r.abandon); !errors.Is(err, errNoAbandon) {
 		return err
-	} else if abandoned {
-		return top.awaitGone(ctx)
 	}
 
 	if top.Status == "DELETE_FAILED" {
@@ -69,7 +57,7 @@ func (r Release) run(ctx context.Context, top *Stack) error {
 	if err := errors.Join(err, r.Accept(top)); err != nil {
 		return err
 	}
-	if err := r.retainAll(ctx, top, updates, make(chan struct{}, updatesAtOnce)); err != nil {
+	if err := top.innerFirst(ctx, func(ctx context.Context, s *Stack) error { return r.retain(ctx, s, updates[s]) }); err != nil {
 		return err
 	}
 	if err := r.verify(ctx, top, true); err != nil {
@@ -119,20 +107,20 @@ func poll(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
-// awaitGone succeeds with ErrNoSuchStack.
 func (s *Stack) awaitGone(ctx context.Context) error {
 	return poll(ctx, func() (bool, error) {
 		switch err := s.refresh(ctx); {
-		case err != nil:
+		case errors.Is(err, ErrNoSuchStack) || s.Status == "DELETE_COMPLETE":
+			_, _, err := s.client.locate(ctx, "id", s.ID) // only a list that works proves it
+			if errors.Is(err, ErrNoSuchStack) {
+				return true, nil
+			}
 			return false, err
 		case s.Status == "DELETE_FAILED":
 			return false, fmt.Errorf("the stack %s is DELETE_FAILED in Heat: %s", s.Name, s.Reason)
-		case s.Status == "DELETE_COMPLETE":
-			if _, _, err := s.client.locate(ctx, "id", s.ID); err != nil {
-				return false, err
-			}
+		default:
+			return false, err
 		}
-		return false, nil
 	})
 }
 
@@ -146,24 +134,46 @@ func (s *Stack) checkSnapshots(ctx context.Context) error {
 	return err
 }
 
-// abandon reports whether Heat has taken the request. It does not follow an OS::Heat::Stack, so those go first.
-func (r Release) abandon(ctx context.Context, top *Stack) (bool, error) {
-	var tops []*Stack
-	for _, e := range top.entries() {
-		if e.typeName() == remoteType && e.inner != nil {
-			tops = append(tops, e.inner)
-		}
+var errNoAbandon = errors.New("abandon is not allowed")
+
+// abandon has Heat forget one stack. Its nested stacks would stay, with nothing above them, so they have to go first.
+func (r Release) abandon(ctx context.Context, s *Stack) error {
+	_, err := s.do(ctx, api.Request{Method: http.MethodDelete, Path: []string{"abandon"}, Once: true})
+	if refusal, ok := errors.AsType[*api.Error](err); ok && (refusal.Status == http.StatusForbidden || refusal.Type == "NotSupported") {
+		return errNoAbandon
+	} else if err == nil {
+		err = s.awaitGone(ctx)
 	}
-	for _, s := range append(tops, top) {
-		_, err := s.do(ctx, api.Request{Method: http.MethodDelete, Path: []string{"abandon"}, Once: true})
-		if refusal, ok := errors.AsType[*api.Error](err); ok && (refusal.Status == http.StatusForbidden || refusal.Type == "NotSupported") {
-			return false, nil
-		} else if err != nil {
-			return false, err
-		}
-		r.Tell("Heat is abandoning " + s.Name + ".")
+	if err == nil {
+		r.Tell("Heat has abandoned " + s.Name + ".")
 	}
-	return true, nil
+	return err
+}
+
+// innerFirst visits a stack once those within it have been, and a few stacks at a time. It stops at the first error.
+func (s *Stack) innerFirst(ctx context.Context, visit func(context.Context, *Stack) error) error {
+	slots := make(chan struct{}, updatesAtOnce)
+	var failed atomic.Bool
+	var descend func(*Stack) error
+	descend = func(s *Stack) error {
+		var group errgroup.Group
+		for _, e := range s.resources {
+			if e.inner != nil {
+				group.Go(func() error { return descend(e.inner) })
+			}
+		}
+		err := group.Wait()
+		slots <- struct{}{}
+		defer func() { <-slots }()
+		if err == nil && !failed.Load() {
+			err = visit(ctx, s)
+		}
+		if err != nil {
+			failed.Store(true)
+		}
+		return err
+	}
+	return descend(s)
 }
 
 // freeze stops alarms from scaling: a scaling would give a group's members their
@@ -188,20 +198,11 @@ func (e *entry) markUnhealthy(ctx context.Context, unhealthy bool) error {
 	return err
 }
 
-// retainAll sends the updates, inner stacks first: one that is updated drops its nested stacks, which Heat then deletes.
-func (r Release) retainAll(ctx context.Context, s *Stack, updates map[*Stack]value.Value, slots chan struct{}) error {
-	var group errgroup.Group
-	for _, e := range s.resources {
-		if e.inner != nil {
-			group.Go(func() error { return r.retainAll(ctx, e.inner, updates, slots) })
-		}
+// retain sends a stack's update, which drops its nested stacks, so that Heat deletes those.
+func (r Release) retain(ctx context.Context, s *Stack, update value.Value) error {
+	if update.IsNull() {
+		return nil
 	}
-	update, needed := updates[s]
-	if err := group.Wait(); err != nil || !needed {
-		return err
-	}
-	slots <- struct{}{}
-	defer func() { <-slots }()
 	if err := r.verify(ctx, s, false); err != nil {
 		return err
 	}
