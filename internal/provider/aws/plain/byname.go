@@ -23,6 +23,8 @@ func ByName[T any](cloud *api.Cloud, get func(ctx context.Context, name string) 
 	}
 	t.Owns = func(obj resource.Object, current T) bool { return Marked(obj, tags(current)) }
 	t.Identify = ByItsName
-	t.Tags.Get = func(_ context.Context, _ string, current T) (any, error) { return tags(current), nil }
+	if t.Tags != nil {
+		t.Tags.Get = func(_ context.Context, _ string, current T) (any, error) { return tags(current), nil }
+	}
 	return New(cloud, t)
 }
