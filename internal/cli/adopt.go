@@ -109,7 +109,7 @@ func (ad *adoption) find(ctx context.Context, name string) (stored *state.Stack,
 	if err := errors.Join(engine.CheckName(name), ad.definition.checkValues()); err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := ad.withTimeout(ctx)
+	ctx, cancel := within(ctx, ad.timeout)
 	defer cancel()
 	if ad.cloud, err = ad.connect(ctx, openstackProvider); err != nil {
 		return nil, nil, err
@@ -136,10 +136,6 @@ func (ad *adoption) find(ctx context.Context, name string) (stored *state.Stack,
 		return nil, nil, fmt.Errorf("this state has another stack named %s already; adopt into another with --state", name)
 	}
 	return stored, held, err
-}
-
-func (op *operation) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, op.timeout, fmt.Errorf("timed out after %v", op.timeout))
 }
 
 // take stores Heat's stack as ours.
@@ -178,7 +174,7 @@ func (ad *adoption) take(ctx context.Context, held *heat.Stack) error {
 
 // checkUnchanged sees that Heat did not scale or update the stack while it was read, or while the user thought.
 func (ad *adoption) checkUnchanged(ctx context.Context, held *heat.Stack) error {
-	ctx, cancel := ad.withTimeout(ctx)
+	ctx, cancel := within(ctx, ad.timeout)
 	defer cancel()
 	now, err := ad.cloud.openstack.Heat().Read(ctx, "id", held.ID)
 	if err == nil && (now.CheckAtRest() != nil || now.ChangedAt().Sub(held.ChangedAt()) >= time.Second) {

@@ -30,7 +30,7 @@ func (ad *adoption) unpack(ctx context.Context, held *heat.Stack) (hot.Folder, h
 	if held == nil || held.Releasing() {
 		return hot.Folder{}, heat.Definition{}, errors.New("a release of the stack has begun, so Heat no longer has its templates; only the state that adopted it can go on")
 	}
-	ctx, cancel := ad.withTimeout(ctx)
+	ctx, cancel := within(ctx, ad.timeout)
 	defer cancel()
 	read, err := held.Definition(ctx)
 	if err != nil {

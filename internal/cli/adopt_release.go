@@ -20,7 +20,7 @@ func (ad *adoption) letGo(ctx context.Context, stack *state.Stack, held *heat.St
 	if held == nil {
 		return nil
 	}
-	ctx, cancel := ad.withTimeout(ctx)
+	ctx, cancel := within(ctx, ad.timeout)
 	defer cancel()
 	objects, err := ad.store.Objects(ctx, stack)
 	if err != nil {

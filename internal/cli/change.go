@@ -68,6 +68,10 @@ func (op *operation) registerResponseBucket(cmd *cobra.Command) {
 		"the S3 `bucket` where custom resources answer (default $ANNEAL_RESPONSE_BUCKET, or one that anneal makes and removes)")
 }
 
+func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %v", timeout))
+}
+
 // start checks the flags and connects.
 func (op *operation) start(ctx context.Context, name string) (*engine.Engine, engine.Request, error) {
 	request := engine.Request{
@@ -87,7 +91,7 @@ func (op *operation) start(ctx context.Context, name string) (*engine.Engine, en
 	if err != nil {
 		return nil, request, err
 	}
-	login, cancel := context.WithTimeoutCause(ctx, op.timeout, fmt.Errorf("timed out after %v", op.timeout))
+	login, cancel := within(ctx, op.timeout)
 	defer cancel()
 	if op.cloud, err = op.connect(login, provider); err == nil {
 		op.definition.cloud = op.cloud

@@ -70,7 +70,7 @@ written. It exits with 2 if something will fail, and says how to fix that.`,
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
-		ctx, cancel := context.WithTimeoutCause(cmd.Context(), *timeout, fmt.Errorf("timed out after %v", *timeout))
+		ctx, cancel := within(cmd.Context(), *timeout)
 		defer cancel()
 		var report check.Report
 		if len(names) > 0 {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"anneal/internal/cli/view"
+	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
 )
@@ -97,4 +98,26 @@ func (a *app) completeStack(cmd *cobra.Command, args []string, _ string) ([]cobr
 		}
 	}
 	return keys, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeObjects completes a stack's name, and after it the address of an object whose type is wanted.
+func (a *app) completeObjects(cmd *cobra.Command, args []string, typed string, wanted func(resource.Type) bool) ([]cobra.Completion, cobra.ShellCompDirective) {
+	if len(args) != 1 {
+		return a.completeStack(cmd, args, typed)
+	}
+	var addresses []string
+	store, stacks, _ := a.stacks(cmd.Context()) // with no state there is nothing to offer
+	for _, stack := range stacks {
+		if stack.Name != args[0] {
+			continue
+		}
+		objects, _ := store.Objects(cmd.Context(), stack)
+		catalog := offline(stack.Scope.Provider).catalog()
+		for _, o := range objects {
+			if wanted(catalog.Type(o.Type)) {
+				addresses = append(addresses, string(o.Address))
+			}
+		}
+	}
+	return addresses, cobra.ShellCompDirectiveNoFileComp
 }

@@ -77,7 +77,7 @@ func (f *hostFlags) find(ctx context.Context, stack string) (found hosts, err er
 	if err := choice("layout", f.layout, inventory.Layouts); err != nil && f.layout != "" {
 		return found, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, f.timeout, fmt.Errorf("timed out after %v", f.timeout))
+	ctx, cancel := within(ctx, f.timeout)
 	defer cancel()
 	if f.file != "" {
 		found, err = f.ofFile(ctx)

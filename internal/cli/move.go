@@ -130,20 +130,7 @@ func (a *app) aimMoves(plan *engine.Plan) {
 
 // completeAddress completes a stack's name, and after it an address.
 func (a *app) completeAddress(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	if len(args) != 1 {
-		return a.completeStack(cmd, args, typed)
-	}
-	var addresses []string
-	store, stacks, _ := a.stacks(cmd.Context()) // with no state there is nothing to offer
-	for _, stack := range stacks {
-		if stack.Name != args[0] {
-			continue
-		}
-		objects, _ := store.Objects(cmd.Context(), stack)
-		for _, o := range objects {
-			addresses = append(addresses, string(o.Address))
-		}
-	}
+	addresses, directive := a.completeObjects(cmd, args, typed, func(resource.Type) bool { return true })
 	slices.Sort(addresses)
-	return slices.Compact(addresses), cobra.ShellCompDirectiveNoFileComp
+	return slices.Compact(addresses), directive
 }

@@ -118,22 +118,8 @@ func (a *app) listMembers(ctx context.Context, name, groupName string) error {
 
 // completeGroup completes a stack's name, and after it the address of a group.
 func (a *app) completeGroup(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	if len(args) != 1 {
-		return a.completeStack(cmd, args, typed)
-	}
-	var addresses []string
-	store, stacks, _ := a.stacks(cmd.Context()) // with no state there is nothing to offer
-	for _, stack := range stacks {
-		if stack.Name != args[0] {
-			continue
-		}
-		objects, _ := store.Objects(cmd.Context(), stack)
-		catalog := offline(stack.Scope.Provider).catalog()
-		for _, o := range objects {
-			if _, scalable := catalog.Type(o.Type).(resource.Scalable); scalable {
-				addresses = append(addresses, string(o.Address))
-			}
-		}
-	}
-	return addresses, cobra.ShellCompDirectiveNoFileComp
+	return a.completeObjects(cmd, args, typed, func(typ resource.Type) bool {
+		_, scalable := typ.(resource.Scalable)
+		return scalable
+	})
 }
