@@ -12,7 +12,7 @@ import (
 	"anneal/internal/engine"
 )
 
-func (a *app) driftCommands() []*cobra.Command {
+func (a *app) driftCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "drift NAME",
 		Short: "Show what was changed or deleted outside anneal",
@@ -35,7 +35,7 @@ up --repair puts that back.`,
 		}
 		return exitCode(2)
 	}
-	return []*cobra.Command{cmd}
+	return cmd
 }
 
 func (op *operation) drift(ctx context.Context, name string) (*engine.DriftReport, error) {

@@ -18,10 +18,6 @@ import (
 	"anneal/internal/template"
 )
 
-func (a *app) historyCommands() []*cobra.Command {
-	return []*cobra.Command{a.historyCommand(), a.revertCommand(), a.stateCommand()}
-}
-
 func (a *app) historyCommand() *cobra.Command {
 	return a.stackCommand(&cobra.Command{
 		Use:   "history NAME",

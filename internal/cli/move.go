@@ -15,10 +15,6 @@ import (
 	"anneal/internal/state"
 )
 
-func (a *app) rearrangingCommands() []*cobra.Command {
-	return []*cobra.Command{a.moveCommand(), a.forgetCommand(), a.protectCommand(), a.unprotectCommand()}
-}
-
 func (a *app) moveCommand() *cobra.Command {
 	return a.editCommand(state.Move, 3, 3, &cobra.Command{
 		Use:   "move NAME OLD NEW",

@@ -114,7 +114,8 @@ is killed, running it again finishes the job.`,
 	cobra.EnableCommandSorting = false
 	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.scaleCommand(), a.signalCommand(), a.downCommand())
 	addGroup(root, "Look at stacks:", a.listCommand(), a.showCommand(), a.eventsCommand(), a.outputCommand(), a.graphCommand(), a.checkCommand())
-	addGroup(root, "Keep the state true:", slices.Concat([]*cobra.Command{a.adoptCommand(), a.importCommand()}, a.driftCommands(), a.rearrangingCommands(), a.historyCommands())...)
+	addGroup(root, "Keep the state true:", a.adoptCommand(), a.importCommand(), a.driftCommand(),
+		a.moveCommand(), a.forgetCommand(), a.protectCommand(), a.unprotectCommand(), a.historyCommand(), a.revertCommand(), a.stateCommand())
 	addGroup(root, "Run Ansible:", a.inventoryCommand(), a.playCommand())
 	root.AddCommand(a.serveCommand(), a.doctorCommand(), a.typesCommand(), a.schemaCommand(), a.sandboxCommand())
 	return root
