@@ -56,6 +56,12 @@ func listImages(r *request) (reply, error) {
 		case "limit", "marker":
 		case "sort", "sort_key", "sort_dir", "tag", "size_min", "size_max", "created_at", "updated_at", "member_status":
 			return reply{}, notSimulated("the query parameter '" + name + "'")
+		case "name":
+			if operator, _, has := strings.Cut(query.Get(name), ":"); has && operator != "in" && operator != "eq" {
+				return reply{}, badRequest("Unable to filter by unknown operator '%s'.", operator)
+			}
+			query.Set(name, strings.TrimPrefix(query.Get(name), "eq:"))
+			fallthrough
 		default:
 			// Glance takes any other parameter for the name of a property.
 			found = keep(found, func(image object) bool { return imageHas(image, name, query.Get(name)) })

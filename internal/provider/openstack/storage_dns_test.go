@@ -29,6 +29,7 @@ func TestMistakesInZonesContainersAndImages(t *testing.T) {
 		{"Glance::WebImage", image + `container_format: bare, members: [p]}`, `only a shared image`},
 		{"Glance::WebImage", image + `container_format: bare, kernel_id: vmlinuz}`, `UUID`},
 		{"Glance::WebImage", image + `container_format: bare, extra_properties: {tags: x}}`, `property of its own`},
+		{"Glance::WebImage", image + `container_format: bare, extra_properties: {` + strings.Repeat("k", 256) + `: x}}`, `255 characters`},
 	} {
 		_, problems := offlineCatalog().Type("OS::" + c[0]).Schema().Coerce(parseYAML(t, c[1]))
 		if len(problems) != 1 || !strings.Contains(fmt.Sprint(problems), c[2]) {
@@ -52,6 +53,15 @@ func TestAnImageIsRefusedWhereGlanceDoesNotDownload(t *testing.T) {
 		got, err := w.vet("Glance::WebImage", `{location: "http://127.0.0.1/disk", disk_format: raw, container_format: bare}`)
 		if !strings.Contains(got, `import method "web-download" is needed`) {
 			w.Errorf("got %q, %v", got, err)
+		}
+	})
+}
+
+func TestAnImagesNameMayHoldAColon(t *testing.T) {
+	inOddWorld(t, nil, func(w *oddWorld) {
+		w.rewrite("/images", `"cirros"`, `"cirros:0.6"`)
+		if id, err := w.catalog.Lookups["glance.image"](w.ctx, "cirros:0.6"); id == "" {
+			w.Errorf("it is not found: %v", err)
 		}
 	})
 }

@@ -63,6 +63,9 @@ func lookups(w *world) {
 	find := func(kind, name string) (string, error) { return w.catalog.Lookups[kind](w.ctx, w.expand(name)) }
 	_, err := find("neutron.network", "$stack-twin")
 	w.wantError(err, "$one", "$two")
+	if _, err := find("glance.image", "cirros:0.6"); !errors.Is(err, resource.ErrNoSuchName) {
+		w.Errorf("a name with a colon gives %v", err)
+	}
 
 	address := w.add("Neutron::FloatingIP", "address", `{floating_network: ext-net}`).attributes.Get("floating_ip_address").Str()
 	for _, c := range [][3]string{

@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -26,10 +27,21 @@ import (
 func Register(catalog *resource.Catalog, session *api.Session) {
 	images := api.Collection{Session: session, Service: api.Glance, Noun: "image", Path: "images", Many: "images"}
 	catalog.Add(newWebImage(images))
-	catalog.Lookups["glance.image"] = images.Lookup
+	catalog.Lookups["glance.image"] = func(ctx context.Context, nameOrID string) (string, error) {
+		return searchedFor(images, nameOrID).Lookup(ctx, nameOrID)
+	}
 	catalog.Facts[template.Images] = resource.Listing(func(ctx context.Context, nameOrID string) ([]template.Image, error) {
-		return bootable(ctx, images, nameOrID)
+		return bootable(ctx, searchedFor(images, nameOrID), nameOrID)
 	})
+}
+
+// searchedFor has a name such as "ubuntu:24.04" looked for in the whole list,
+// since Glance's filter takes what stands before a colon for an operator.
+func searchedFor(images api.Collection, name string) api.Collection {
+	if strings.Contains(name, ":") {
+		images.NameField = "name" // by which no list is filtered
+	}
+	return images
 }
 
 func text(name, doc string) resource.Property {
@@ -108,6 +120,8 @@ func checkExtras(v value.Value) error {
 			return fmt.Errorf("%q has a property of its own, or is Glance's to set", key)
 		case key == "" || key != strings.TrimSpace(key):
 			return fmt.Errorf("the key %q is empty, or has a space at one end", key)
+		case utf8.RuneCountInString(key) > 255:
+			return errors.New("a key may have at most 255 characters")
 		case item.Kind() == value.KindList || item.Kind() == value.KindMap:
 			return fmt.Errorf("%q must be text, not a %s", key, item.Kind())
 		}
