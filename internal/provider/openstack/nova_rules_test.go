@@ -13,6 +13,12 @@ import (
 
 func TestNovasMistakesAreFoundWithNoCloud(t *testing.T) {
 	const v1, v2 = `Server {flavor: f, block_device_mapping: `, `Server {flavor: f, block_device_mapping_v2: `
+	tags := func(count int) (list string) {
+		for i := range count {
+			list += fmt.Sprintf("t%d, ", i)
+		}
+		return "[" + list + "t0]"
+	}
 	for _, c := range [][2]string{
 		{v1 + `[{device_name: /dev/vda, volume_id: v, snapshot_id: ""}], image: i}`, ""},
 		{v2 + `[{volume_id: v}, {volume_id: w, boot_index: -1}, {swap_size: 1}, {ephemeral_size: 1, ephemeral_format: xfs}], image: ""}`, ""},
@@ -30,6 +36,12 @@ func TestNovasMistakesAreFoundWithNoCloud(t *testing.T) {
 		{`Server {flavor: f, image: i, networks: [{network: n, tag: a/b}]}`, `no slash`},
 		{`ServerGroup {policies: [affinity, anti-affinity]}`, `one policy, not 2`},
 		{`ServerGroup {policies: [affinity], rules: {max_server_per_host: 2}}`, `only to the policy anti-affinity`},
+		{`Server {flavor: f, image: i, tags: ` + tags(50) + `}`, ""},
+		{`Server {flavor: f, image: i, tags: ` + tags(51) + `}`, `51 tags, and Nova allows 50`},
+		{`KeyPair {name: "key "}`, `no space at either end`},
+		{`Flavor {ram: 1, vcpus: 1, flavorid: a/b}`, `letters, digits`},
+		{`Flavor {ram: 1, vcpus: 1, extra_specs: {a/b: c}}`, `not a key that Nova takes`},
+		{`Flavor {ram: 1, vcpus: 1, extra_specs: {a: ` + strings.Repeat("x", 256) + `}}`, `too long`},
 	} {
 		typ, properties, _ := strings.Cut(c[0], " ")
 		_, problems := offlineCatalog().Type("OS::Nova::" + typ).Schema().Coerce(parseYAML(t, properties))

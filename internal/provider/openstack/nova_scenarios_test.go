@@ -8,6 +8,9 @@ var novaScenarios = []scenario{
 		properties: `{name: $stack two words, type: ssh, save_private_key: true, public_key: ` + publicKey + `}`,
 		cloud:      `{name: $stack two words, public_key: ` + publicKey + `}`, attributes: `{private_key: "", public_key: ` + publicKey + `}`,
 	}}},
+	{name: "dotted", typ: "Nova::KeyPair", unmarked: true, path: "nova/os-keypairs/$it", creates: "/os-keypairs", stages: []stage{{
+		properties: `{name: $stack@example.org, public_key: ` + publicKey + `}`, cloud: `{name: $stack@example.org}`,
+	}}},
 
 	{name: "minimal", typ: "Nova::Server", path: "nova/servers/$it", creates: "/servers", stages: []stage{{
 		properties: `{` + small + `, networks: [{uuid: $net, fixed_ip: 10.77.0.30}]}`,

@@ -100,6 +100,7 @@ func TestWhatACloudLacksIsNamedAtItsProperty(t *testing.T) {
 		{oldNova, "Nova::Server", server + `networks: [{allocate_network: none}]}`, "[networks.0.allocate_network] microversion 2.37"},
 		{oldNova, "Nova::Server", server + `user_data_update_policy: REBUILD}`, "[user_data_update_policy] microversion 2.57"},
 		{oldNova, "Nova::KeyPair", `{name: k, type: ssh}`, ""},
+		{oldNova, "Nova::KeyPair", `{name: me@home}`, "[name] microversion 2.92 "},
 		{oldNova, "Nova::KeyPair", `{name: k, type: x509, public_key: c}`, "[type] microversion 2.2 "},
 		{nil, "Nova::Server", server + `availability_zone: az3}`, `[availability_zone] the cloud has no availability zone "az3": did you mean "az2"?`},
 		{nil, "Nova::Server", server + `availability_zone: "az3::node"}`, `[availability_zone] the cloud has no availability zone "az3"`},

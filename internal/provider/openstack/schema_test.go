@@ -86,6 +86,8 @@ func TestMistakesAreFoundWithNoCloud(t *testing.T) {
 		{"Octavia::Listener", `{protocol: HTTP, protocol_port: 80}`, `one of "loadbalancer"`},
 		{"Octavia::Pool", `{listener: l, protocol: HTTP, lb_algorithm: SOURCE_IP, session_persistence: {type: APP_COOKIE}}`, `needs a cookie_name`},
 		{"Octavia::HealthMonitor", `{pool: p, type: TCP, delay: 1, timeout: 1, max_retries: 1, url_path: /up}`, `only to an HTTP`},
+		{"Octavia::HealthMonitor", `{pool: p, type: HTTP, delay: 1, timeout: 1, max_retries: 1, url_path: up, expected_codes: "200, 202"}`, `starts with a slash`},
+		{"Octavia::HealthMonitor", `{pool: p, type: HTTP, delay: 1, timeout: 1, max_retries: 1, expected_codes: "200-204,301"}`, `one range`},
 	} {
 		_, problems := offlineCatalog().Type("OS::" + c[0]).Schema().Coerce(parseYAML(t, c[1]))
 		if len(problems) != 1 || !strings.Contains(fmt.Sprint(problems), c[2]) {

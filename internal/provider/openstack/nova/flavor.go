@@ -3,9 +3,11 @@ package nova
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 
 	"anneal/internal/provider/openstack/api"
@@ -23,7 +25,7 @@ var flavorSchema = resource.Schema{
 	Name: "OS::Nova::Flavor", Kind: "nova.flavor", Doc: "A size of server. Most clouds let only administrators make one.",
 	Properties: []resource.Property{
 		{Name: "name", Type: resource.String, Check: plain.Name.Check, Doc: "Its name, unique in the cloud; by default one made from the stack's and the resource's."},
-		{Name: "flavorid", Type: resource.String, Doc: "Its id; by default, or with auto, a UUID."},
+		{Name: "flavorid", Type: resource.String, Check: checkFlavorID, Doc: "Its id; by default, or with auto, a UUID."},
 		{Name: "ram", Type: resource.Integer, Required: true, Check: resource.AtLeast(1), Doc: "Its memory, in MiB."},
 		{Name: "vcpus", Type: resource.Integer, Required: true, Check: resource.AtLeast(1), Doc: "Its number of processors."},
 		{Name: "disk", Type: resource.Integer, Default: 0, Check: resource.AtLeast(0), Doc: "Its root disk, in GiB; 0 takes the image's size."},
@@ -33,7 +35,7 @@ var flavorSchema = resource.Schema{
 		{Name: "is_public", Type: resource.Boolean, Default: true, Doc: "False keeps it to the projects in tenants."},
 		{Name: "tenants", Type: resource.List, Default: []any{}, OnChange: resource.Update, Items: &resource.Property{Type: resource.String, Lookup: "keystone.project"},
 			Doc: "The projects that may use it, if it is not public; by default the stack's own."},
-		{Name: extraSpecs, Type: resource.Map, OnChange: resource.Update, Doc: "Keys and values for the scheduler and the hypervisor."},
+		{Name: extraSpecs, Type: resource.Map, OnChange: resource.Update, Check: checkExtraSpecs, Doc: "Keys and values for the scheduler and the hypervisor."},
 	},
 	Attributes: []resource.Attribute{
 		{Name: "is_public", Doc: "Whether every project may use it."},
@@ -49,6 +51,27 @@ var flavorSchema = resource.Schema{
 	Claims: func(in value.Value) []resource.Claim {
 		return append(plain.Claim("name", "flavor name", in.Get("name")), plain.Claim("flavorid", "flavor id", chosenID(in))...)
 	},
+}
+
+var flavorID = regexp.MustCompile(`^[\w.-]([\w. -]{0,253}[\w.-])?$`)
+
+func checkFlavorID(v value.Value) error {
+	if !flavorID.MatchString(v.Str()) {
+		return errors.New("it may have up to 255 letters, digits, spaces and any of -._, with no space at either end")
+	}
+	return nil
+}
+
+func checkExtraSpecs(specs value.Value) error {
+	for key, item := range specs.All() {
+		if !metadataKey.MatchString(key) {
+			return fmt.Errorf("%q is not a key that Nova takes: use up to 255 letters, digits, spaces and any of -.:_", key)
+		}
+		if err := plain.AtMost(255)(value.String(value.Text(item))); err != nil {
+			return fmt.Errorf("the value of %q is too long: %w", key, err)
+		}
+	}
+	return nil
 }
 
 func chosenID(inputs value.Value) value.Value {

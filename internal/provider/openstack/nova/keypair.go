@@ -49,14 +49,16 @@ var keyPairSchema = resource.Schema{
 	Claims:    func(in value.Value) []resource.Claim { return plain.Claim("name", "key name", in.Get("name")) },
 }
 
-var keyName = regexp.MustCompile(`^[\w -]{1,255}$`)
+var keyName = regexp.MustCompile(`^[\w.@-]([\w.@ -]{0,253}[\w.@-])?$`)
 
 func checkKeyName(v value.Value) error {
 	if !keyName.MatchString(v.Str()) {
-		return errors.New("it may have up to 255 letters, digits, spaces, dashes and underscores")
+		return errors.New("it may have up to 255 letters, digits, spaces and any of -_.@, with no space at either end")
 	}
 	return nil
 }
+
+func isDotted(name value.Value) bool { return strings.ContainsAny(name.Str(), ".@") }
 
 // keyPair can carry no marker, and its id is its name. It is ours because Prepare
 // saw the name free, and for as long as it holds the key whose digest we stored.
@@ -122,6 +124,9 @@ func (k keyPair) Create(ctx context.Context, obj resource.Object) (string, error
 	keys := k.keys
 	if obj.Inputs.Get("type").Str() == "x509" {
 		fields["type"], keys.Microversion = "x509", withKeyTypes
+	}
+	if isDotted(obj.Inputs.Get("name")) { // any version reads and deletes such a key
+		keys.Microversion = withDottedKeyNames
 	}
 	return keys.Create(ctx, keys.Wrap(value.Of(fields)))
 }

@@ -30,6 +30,7 @@ const (
 	withGroupRules         = "2.64"
 	withShownTags          = "2.70"
 	withTerminationUpdates = "2.85"
+	withDottedKeyNames     = "2.92"
 )
 
 // Servers returns the servers of a session.

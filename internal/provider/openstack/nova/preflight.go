@@ -42,6 +42,7 @@ func usesCinder(mapping value.Value) bool {
 var keyPairFeatures = []plain.Feature{
 	{Need: api.Need{Service: api.Nova}},
 	{Property: []string{"type"}, When: is("x509"), Label: "type: x509", Need: microversion(withKeyTypes)},
+	{Property: []string{"name"}, When: isDotted, Label: "a name with . or @", Need: microversion(withDottedKeyNames)},
 }
 
 // Vet also holds the server against the cloud's zones and limits.

@@ -150,6 +150,9 @@ func validateServer(in value.Value) []resource.Problem {
 	for i, nic := range nics {
 		problems = append(problems, plain.Within(validateNIC(nic, len(nics)), "networks", i)...)
 	}
+	if tags := plain.TagSet(in.Get("tags")).Len(); tags > mostTags {
+		problems = append(problems, plain.Problem("tags", fmt.Sprintf("the server has %d tags, and Nova allows %d", tags, mostTags), "put the rest in metadata")...)
+	}
 	hasPort := func(nic value.Value) bool { // an unknown port counts if nothing could stand in for it
 		return plain.Given(nic.Get("port")) || nic.Has("port") && nic.Get("network").IsZero() && nic.Get("subnet").IsZero()
 	}
@@ -191,6 +194,8 @@ func validateNIC(nic value.Value, count int) []resource.Problem {
 	return slices.Concat(plain.OneOf(nic, "network", "subnet", "port", "allocate_network"),
 		plain.NotBoth(nic, "port", "fixed_ip"), plain.NotBoth(nic, "port", "port_extra_properties"))
 }
+
+const mostTags = 50
 
 func checkTag(tag value.Value) error {
 	if strings.ContainsAny(tag.Str(), ",/") {

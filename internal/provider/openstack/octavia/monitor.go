@@ -1,7 +1,10 @@
 package octavia
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
@@ -33,8 +36,9 @@ func (c *client) monitor() part {
 					Doc: "Checks that a member must pass to count as healthy."},
 				{Name: "http_method", Type: resource.String, OnChange: resource.Update, Doc: "The method of an HTTP check; by default GET.",
 					Allowed: []any{"GET", "HEAD", "POST", "PUT", "DELETE", "TRACE", "OPTIONS", "CONNECT", "PATCH"}},
-				{Name: "url_path", Type: resource.String, OnChange: resource.Update, Doc: "The path of an HTTP check; by default /."},
-				{Name: "expected_codes", Type: resource.String, OnChange: resource.Update, Doc: "The statuses that pass: 200 by default, or as in 200,202 or 200-204."},
+				{Name: "url_path", Type: resource.String, OnChange: resource.Update, Check: checkURLPath, Doc: "The path of an HTTP check; by default /."},
+				{Name: "expected_codes", Type: resource.String, OnChange: resource.Update, Check: checkCodes,
+					Doc: "The statuses that pass: 200 by default, or as in 200,202 or 200-204."},
 			},
 			Attributes: []resource.Attribute{{Name: "pools", Doc: "Its pool, as a list of one map with an id."}},
 			Validate: func(in value.Value) (problems []resource.Problem) {
@@ -57,4 +61,20 @@ func monitorFields(inputs, fields value.Value) value.Value {
 		return fields.Without(httpDefaults.Keys()...)
 	}
 	return value.Map(append(httpDefaults.Entries(), fields.Entries()...)...)
+}
+
+func checkURLPath(v value.Value) error {
+	if !strings.HasPrefix(v.Str(), "/") {
+		return errors.New("a path starts with a slash")
+	}
+	return nil
+}
+
+var statusCodes = regexp.MustCompile(`^\d{3}(-\d{3}|(\s*,\s*\d{3})*)$`)
+
+func checkCodes(v value.Value) error {
+	if !statusCodes.MatchString(v.Str()) {
+		return errors.New("it must be one status, a list such as 200,202, or one range such as 200-204")
+	}
+	return nil
 }
