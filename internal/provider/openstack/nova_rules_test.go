@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -115,6 +116,22 @@ func TestTooMuchMetadataIsFoundBeforehand(t *testing.T) {
 		problems, err := w.catalog.Type("OS::Nova::Server").(resource.Vetter).Vet(w.ctx, value.Null.With("metadata", metadata))
 		if !strings.Contains(fmt.Sprint(problems), "129 keys with anneal's marker, and this project allows 128") {
 			w.Errorf("got %v, %v", problems, err)
+		}
+	})
+}
+
+func TestAServerGroupIsFoundPastNovasPageLimit(t *testing.T) {
+	inOddWorld(t, nil, func(w *oddWorld) {
+		var last *thing
+		for _, name := range []string{"one", "two", "three"} {
+			last = w.add("Nova::ServerGroup", name, `{}`)
+		}
+		w.misbehave(func(r *http.Request, sandbox http.RoundTripper) (*http.Response, error) {
+			r.URL.RawQuery += "&limit=2"
+			return sandbox.RoundTrip(r)
+		})
+		if id, err := last.Find(w.ctx, last.obj); id != last.obj.ID {
+			w.Errorf("Find gives %q, %v", id, err)
 		}
 	})
 }

@@ -3,7 +3,9 @@ package nova
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"anneal/internal/provider/openstack/api"
@@ -74,8 +76,19 @@ func (g serverGroup) Prepare(ctx context.Context, obj resource.Object) (value.Va
 }
 
 func (g serverGroup) namesakes(ctx context.Context, obj resource.Object) ([]value.Value, error) {
-	groups, err := g.groups.Own(ctx)
+	groups, err := g.all(ctx)
 	return slices.DeleteFunc(groups, func(group value.Value) bool { return digest(group.Get("name")) != obj.Private.Get("digest").Str() }), err
+}
+
+// all pages by offset. Nova cuts this list at the operator's max_limit, and gives no sign that it did.
+func (g serverGroup) all(ctx context.Context) (groups []value.Value, _ error) {
+	for {
+		page, err := g.groups.List(ctx, url.Values{"offset": {strconv.Itoa(len(groups))}})
+		if err != nil || len(page) == 0 || slices.Contains(idsOf(groups), idOf(page[len(page)-1])) {
+			return groups, err
+		}
+		groups = append(groups, page...)
+	}
 }
 
 func (g serverGroup) Create(ctx context.Context, obj resource.Object) (string, error) {
