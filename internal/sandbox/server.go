@@ -114,7 +114,7 @@ func createServer(r *request) (reply, error) {
 		with(object{
 			"id": r.newID(), "project_id": r.account.projectID, "created": r.timestamp(),
 			"hostname": cmp.Or(given.text("hostname"), hostnameFor(given.text("name"))),
-			"flavor":   flavor, "image": given["imageRef"], "vm_state": "building", "server_group": serverGroup,
+			"flavor":   flavor, "min_disk": flavor["disk"], "image": given["imageRef"], "vm_state": "building", "server_group": serverGroup,
 		})
 	if err := mapDisks(r, r.put(servers, server), given); err != nil {
 		return reply{}, err

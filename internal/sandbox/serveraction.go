@@ -155,6 +155,11 @@ func resize(r *request, server object) error {
 	if flavor.id() == server.child("flavor").id() {
 		return badRequest("When resizing, instances must change flavor!")
 	}
+	// Nova's API goes by the flavor that the disk was made with. It leaves a disk that has grown since to the hypervisor.
+	if disk, least := flavor.number("disk"), server.number("min_disk"); disk < least && server.text("image") != "" {
+		return badRequest("Flavor's disk is smaller than the minimum size specified in image metadata. Flavor disk is %d bytes, minimum size is %d bytes.",
+			int64(disk)<<30, int64(least)<<30)
+	}
 	if err := checkComputeQuota(r, server.child("flavor"), flavor); err != nil {
 		return err
 	}
@@ -187,7 +192,7 @@ func rebuild(r *request, server object) (reply, error) {
 	changes := given.only(serverSettings.names()...).with(given.only("metadata", "key_name")).with(bootData(r, given))
 	switch {
 	case server.text("image") != "":
-		changes["image"] = given["imageRef"]
+		changes["image"], changes["min_disk"] = given["imageRef"], server.child("flavor")["disk"]
 	case r.microversion >= 93:
 		return reply{}, notSimulated("reimaging a boot volume")
 	case given["imageRef"] != bootImage(r, server):

@@ -60,7 +60,7 @@ func attachedVolume(w *world) {
 	disk := w.add("Cinder::Volume", "disk", `{size: 2}`)
 	w.provide(diskHost, fixture{"Cinder::VolumeAttachment", "attachment", attachedDisk})
 	for properties, want := range map[string]string{
-		`{size: 1}`:                   "[size] the volume has 2 GiB, and cannot shrink to 1",
+		`{size: 1}`:                   "[size] the volume has 2 GiB, and cannot shrink to 1 keep it at 2 or more",
 		`{size: 2, read_only: true}`:  `"read_only" cannot change while the volume is attached to server $host`,
 		`{size: 3, read_only: false}`: "[]",
 	} {

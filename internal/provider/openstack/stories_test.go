@@ -29,6 +29,7 @@ var stories = map[string]func(*world){
 	"a server hands over":                 serverHandsOver,
 	"a server in a full zone":             fullZone,
 	"a server resumes its resize":         resumedResize,
+	"a server's disk does not shrink":     refusedResize,
 	"a refused server leaves no port":     refusedServer,
 	"a port and an address hand over":     portHandsOver,
 	"a load balancer's writes queue up":   queuedWrites,
@@ -191,6 +192,14 @@ func resumedResize(w *world) {
 	w.loseReplyTo("/action")
 	w.update(server, w.change(server, `{flavor: m1.tiny, image: cirros, networks: [{network: $net}], metadata: {a: b}}`))
 	w.expect("nova/servers/$it", `{status: ACTIVE, flavor: {id: "$tiny"}, metadata: {a: b}}`)
+}
+
+func refusedResize(w *world) {
+	server := w.add("Nova::Server", "it", `{flavor: m1.small, image: cirros, `+offline+`}`)
+	change := w.change(server, `{`+small+`, `+offline+`}`)
+	_, err := server.Update(w.ctx, server.obj, change)
+	w.wantError(err, "a disk of 20 GiB, which Nova cannot shrink to the 1 GiB of flavor t1", "lose what is on its disk")
+	w.expect("nova/servers/$it", `{status: ACTIVE}`)
 }
 
 func strangersPort(w *world) {

@@ -39,7 +39,7 @@ func (v volume) objections(ctx context.Context, e plain.Edit) (problems []resour
 	resized := e.Touches("size") && size.IsNumber()
 	if resized && size.Int() < held {
 		problems = plain.Problem("size", fmt.Sprintf("the volume has %d GiB, and cannot shrink to %s", held, size),
-			"keep its size, or give the resource another name to make a new, empty volume")
+			fmt.Sprintf("keep it at %d or more; for less, add a second volume, copy the data, and then remove this one", held))
 	}
 	servers := serversOf(e.Current)
 	if len(servers) == 0 {

@@ -55,12 +55,11 @@ func (s *server) probeFlavor(ctx context.Context, a *plain.Audit) error {
 		return err
 	}
 	held, err := s.flavors.Observe(ctx, drift.Found.Str())
-	grew := func(field string) bool { return held.Get(field).Int() > wanted.Get(field).Int() }
 	switch {
 	case s.servers.Status(a.Current) == verifyResize: // it can still be reverted
 	case wanted.IsNull():
 		drift.Irreparable = "the flavor that it had is gone; name another in the template"
-	case a.Inputs.Get("flavor_update_policy").Str() == "RESIZE" && (grew("disk") && !bootsFromVolume(a.Inputs) || grew("OS-FLV-EXT-DATA:ephemeral")):
+	case a.Inputs.Get("flavor_update_policy").Str() == "RESIZE" && shrinkingDisk(a.Inputs, held, wanted) != "":
 		drift.Irreparable = "its disk has grown, and Nova shrinks none; name the new flavor in the template"
 	}
 	a.Note(drift)

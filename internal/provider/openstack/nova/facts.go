@@ -36,9 +36,8 @@ func (s *server) usableFlavors(ctx context.Context, _ string) (usable []template
 		flavors.Microversion = ""
 		listed, err = flavors.List(ctx, nil)
 	}
-	const ephemeral = "OS-FLV-EXT-DATA:ephemeral"
 	slices.SortFunc(listed, func(a, b value.Value) int {
-		return cmp.Or(cmp.Compare(a.Get(ephemeral).Int(), b.Get(ephemeral).Int()), strings.Compare(a.Get("name").Str(), b.Get("name").Str()))
+		return cmp.Or(cmp.Compare(a.Get(ephemeralField).Int(), b.Get(ephemeralField).Int()), strings.Compare(a.Get("name").Str(), b.Get("name").Str()))
 	})
 	for _, f := range listed {
 		if !f.Get("OS-FLV-DISABLED:disabled").Bool() { // an administrator's list has those too

@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	extraSpecs  = "extra_specs"
-	publicField = "os-flavor-access:is_public"
+	extraSpecs     = "extra_specs"
+	ephemeralField = "OS-FLV-EXT-DATA:ephemeral"
+	publicField    = "os-flavor-access:is_public"
 )
 
 var flavorSchema = resource.Schema{
@@ -96,7 +97,7 @@ func newFlavor(flavors api.Collection) flavor {
 	f := flavor{&plain.Type{
 		Declared: flavorSchema, Collection: flavors, Marking: inFlavorDescription{},
 		Features: []plain.Feature{{Need: microversion(withFlavorDetails)}},
-		Rename:   map[string]string{"is_public": publicField, "ephemeral": "OS-FLV-EXT-DATA:ephemeral"},
+		Rename:   map[string]string{"is_public": publicField, "ephemeral": ephemeralField},
 		Unsent:   []string{"flavorid", "tenants", extraSpecs},
 		Shape: func(in, fields value.Value) value.Value {
 			if id := chosenID(in); !id.IsZero() {
