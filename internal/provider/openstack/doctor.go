@@ -188,12 +188,9 @@ func (e *examination) zones(ctx context.Context) error {
 }
 
 func (e *examination) externalNetworks(ctx context.Context) error {
-	const external = "router:external"
-	networks, err := neutron.NewClient(e.session).Networks.List(ctx, url.Values{external: {"true"}})
+	networks, err := neutron.NewClient(e.session).ExternalNetworks(ctx)
 	for _, network := range networks {
-		if network.Get(external).Bool() {
-			e.report.ExternalNetworks = append(e.report.ExternalNetworks, Network{Name: network.Get("name").Str(), ID: network.Get("id").Str()})
-		}
+		e.report.ExternalNetworks = append(e.report.ExternalNetworks, Network{Name: network.Get("name").Str(), ID: network.Get("id").Str()})
 	}
 	slices.SortFunc(e.report.ExternalNetworks, func(a, b Network) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) })
 	return err

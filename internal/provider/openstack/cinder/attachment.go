@@ -59,6 +59,7 @@ func slot(device value.Value) value.Value {
 type attachment struct {
 	Client
 	plain.Needs
+	plain.Immutable
 	servers api.Collection
 }
 

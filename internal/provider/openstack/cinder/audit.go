@@ -59,7 +59,3 @@ func (v volume) Audit(ctx context.Context, objs, stack []resource.Object) (map[s
 		return err
 	})
 }
-
-func (attachment) Audit(context.Context, []resource.Object, []resource.Object) (map[string][]resource.Drift, error) {
-	return nil, nil // it is there or it is not
-}

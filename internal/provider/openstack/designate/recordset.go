@@ -17,11 +17,10 @@ type recordSet struct {
 }
 
 func (c *client) recordSet() recordSet {
-	return recordSet{zones: c.zones, Type: &plain.Type{
+	return recordSet{zones: c.zones, Type: plain.Declare(plain.Type{
 		Collection: c.recordSets, Parent: "zone", Marking: marking, Lingers: true,
 		Declared: resource.Schema{
 			Name: "OS::Designate::RecordSet", Doc: "The DNS records of one name and type.",
-			Dependent: true,
 			Properties: []resource.Property{
 				{Name: "zone", Type: resource.String, Required: true, Lookup: "designate.zone", Doc: "Its zone."},
 				{Name: "name", Type: resource.String, Doc: "Its name, which lies within the zone unless it ends in a dot; by default a generated one.",
@@ -43,7 +42,7 @@ func (c *client) recordSet() recordSet {
 			}
 			return edit.Fields, nil
 		},
-	}}
+	})}
 }
 
 // recordClaims leaves out the type, since a CNAME shares its name with nothing,

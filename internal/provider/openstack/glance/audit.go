@@ -13,7 +13,7 @@ import (
 var mutable = []string{"name", "min_disk", "min_ram"}
 
 func (w webImage) Audit(ctx context.Context, objs, stack []resource.Object) (map[string][]resource.Drift, error) {
-	found, err := w.images.GetAll(ctx, plain.IDs(objs))
+	found, err := w.Collection.GetAll(ctx, plain.IDs(objs))
 	if err != nil {
 		return nil, err
 	}

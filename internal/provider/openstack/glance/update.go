@@ -28,7 +28,7 @@ func (w webImage) Update(ctx context.Context, obj resource.Object, change resour
 			return value.Null, err
 		}
 	}
-	image, err := w.images.Need(ctx, obj.ID)
+	image, err := w.Collection.Need(ctx, obj.ID)
 	return attributes(image), err
 }
 
@@ -63,7 +63,7 @@ func (w webImage) wanted(edit plain.Edit) (fields value.Value) {
 	in = plain.WithOthers(edit.Object, edit.Change, "tags", marking.Strip(edit.Current).Get("tags")).Inputs
 	for name, field := range map[string]value.Value{
 		"protected": in.Get("protected"), "visibility": in.Get("visibility"),
-		"owner": value.String(cmp.Or(in.Get("owner").Str(), w.Session.ProjectID)),
+		"owner": value.String(cmp.Or(in.Get("owner").Str(), w.Collection.Session.ProjectID)),
 		"tags":  plain.TagSet(marking.Put(in, edit.Marker).Get("tags")),
 	} {
 		if edit.Touches(name) {
@@ -94,7 +94,7 @@ func (w webImage) patch(ctx context.Context, edit plain.Edit) error {
 	if len(operations) == 0 {
 		return nil
 	}
-	_, err := w.images.Do(ctx, api.Request{
+	_, err := w.Collection.Do(ctx, api.Request{
 		Method: http.MethodPatch, Path: []string{edit.ID}, Body: value.List(operations...), Once: true,
 		Header: map[string]string{"Content-Type": "application/openstack-images-v2.1-json-patch"},
 	})
@@ -102,7 +102,7 @@ func (w webImage) patch(ctx context.Context, edit plain.Edit) error {
 }
 
 func (w webImage) members(ctx context.Context, id string) ([]string, error) {
-	listed, err := w.Session.Fetch(ctx, api.Glance, "members", w.images.Path, id, "members")
+	listed, err := w.Collection.Session.Fetch(ctx, api.Glance, "members", w.Collection.Path, id, "members")
 	return listed.Transform(func(member value.Value) value.Value { return member.Get("member_id") }).Strings(), err
 }
 
@@ -122,7 +122,7 @@ func (w webImage) share(ctx context.Context, edit plain.Edit) error {
 		} else if slices.Contains(held, member) {
 			continue
 		}
-		if _, err := w.images.Do(ctx, r); err != nil {
+		if _, err := w.Collection.Do(ctx, r); err != nil {
 			return err
 		}
 	}
@@ -137,6 +137,6 @@ func (w webImage) activate(ctx context.Context, edit plain.Edit) error {
 	if !edit.Touches("active") || edit.Current.Get("status").Str() == status {
 		return nil
 	}
-	_, err := w.images.Do(ctx, api.Request{Method: http.MethodPost, Path: []string{edit.ID, "actions", action}})
+	_, err := w.Collection.Do(ctx, api.Request{Method: http.MethodPost, Path: []string{edit.ID, "actions", action}})
 	return err
 }

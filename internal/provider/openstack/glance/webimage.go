@@ -16,11 +16,7 @@ import (
 const webDownload = "web-download"
 
 // webImage is an empty record first, which is plain. Finish has it filled.
-type webImage struct {
-	plain.Needs
-	images api.Collection
-	record *plain.Type
-}
+type webImage struct{ *plain.Type }
 
 // inTags is plain.InTags under Glance's name for the filter.
 type inTags struct{ plain.InTags }
@@ -32,35 +28,18 @@ func (inTags) Query(obj resource.Object, _ string) url.Values {
 var marking inTags
 
 func newWebImage(images api.Collection) webImage {
-	return webImage{
-		Needs:  plain.Needs{Session: images.Session, Features: []plain.Feature{{Need: api.Need{Service: api.Glance, ImportMethod: webDownload}}}},
-		images: images,
-		record: &plain.Type{
-			Declared: webImageSchema, Collection: images, Marking: marking,
-			// Protection comes last, so that an image whose download fails can be deleted.
-			Unsent: []string{"location", "active", "members", "extra_properties", "protected"},
-			Shape: func(in, fields value.Value) value.Value {
-				if in.Get("name").IsZero() {
-					fields = fields.Without("name")
-				}
-				return fields.With("tags", plain.TagSet(fields.Get("tags")))
-			},
+	return webImage{&plain.Type{
+		Declared: webImageSchema, Collection: images, Marking: marking,
+		Features: []plain.Feature{{Need: api.Need{Service: api.Glance, ImportMethod: webDownload}}},
+		// Protection comes last, so that an image whose download fails can be deleted.
+		Unsent: []string{"location", "active", "members", "extra_properties", "protected"},
+		Shape: func(in, fields value.Value) value.Value {
+			if in.Get("name").IsZero() {
+				fields = fields.Without("name")
+			}
+			return fields.With("tags", plain.TagSet(fields.Get("tags")))
 		},
-	}
-}
-
-func (webImage) Schema() *resource.Schema { return &webImageSchema }
-
-func (w webImage) Create(ctx context.Context, obj resource.Object) (string, error) {
-	return w.record.Create(ctx, obj)
-}
-
-func (w webImage) Find(ctx context.Context, obj resource.Object) (string, error) {
-	return w.record.Find(ctx, obj)
-}
-
-func (w webImage) Survey(ctx context.Context, stack string) ([]string, error) {
-	return w.record.Survey(ctx, stack)
+	}}
 }
 
 func (w webImage) Finish(ctx context.Context, obj resource.Object) (value.Value, error) {
@@ -88,11 +67,11 @@ func failure(image value.Value) string {
 }
 
 func (w webImage) startDownload(ctx context.Context, obj resource.Object) error {
-	image, err := w.images.Need(ctx, obj.ID)
+	image, err := w.Collection.Need(ctx, obj.ID)
 	if err != nil || !isEmpty(image) || failure(image) != "" {
 		return err
 	}
-	_, err = w.images.Do(ctx, api.Request{
+	_, err = w.Collection.Do(ctx, api.Request{
 		Method: http.MethodPost, Path: []string{obj.ID, "import"}, Once: true,
 		Body: value.Of(api.Fields{"method": api.Fields{"name": webDownload, "uri": obj.Inputs.Get("location")}}),
 	})
@@ -101,7 +80,7 @@ func (w webImage) startDownload(ctx context.Context, obj resource.Object) error 
 
 // ready also waits for the lock to go: until then the import may save the image over our changes.
 func (w webImage) ready(ctx context.Context, id string) (value.Value, error) {
-	image, err := w.images.Await(ctx, id, func(image value.Value) string {
+	image, err := w.Collection.Await(ctx, id, func(image value.Value) string {
 		filled := slices.Contains([]string{"active", "deactivated"}, image.Get("status").Str())
 		if image.IsNull() || failure(image) != "" || filled && !image.Has(importLock) {
 			return ""
@@ -112,7 +91,7 @@ func (w webImage) ready(ctx context.Context, id string) (value.Value, error) {
 	case err != nil:
 		return value.Null, err
 	case image.IsNull():
-		return value.Null, w.images.Vanished(id)
+		return value.Null, w.Collection.Vanished(id)
 	case failure(image) != "":
 		return value.Null, fmt.Errorf("%s: check that the cloud can reach its location, and run again", failure(image))
 	default:
@@ -125,7 +104,7 @@ func attributes(image value.Value) value.Value {
 }
 
 func (w webImage) Read(ctx context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
-	found, err := w.images.GetAll(ctx, plain.IDs(objs))
+	found, err := w.Collection.GetAll(ctx, plain.IDs(objs))
 	if err != nil {
 		return nil, err
 	}
@@ -135,9 +114,9 @@ func (w webImage) Read(ctx context.Context, objs []resource.Object) (map[string]
 }
 
 func (w webImage) Delete(ctx context.Context, obj resource.Object) error {
-	err := w.record.Delete(ctx, obj)
+	err := w.Type.Delete(ctx, obj)
 	if api.Is(err, api.Refused) {
-		if image, _ := w.images.Get(ctx, obj.ID); image.Get("protected").Bool() {
+		if image, _ := w.Collection.Get(ctx, obj.ID); image.Get("protected").Bool() {
 			return fmt.Errorf("the image is protected; to delete it, apply protected: false first: %w", err)
 		}
 	}

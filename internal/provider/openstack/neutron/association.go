@@ -22,7 +22,7 @@ var associationSchema = resource.Schema{
 		return append(plain.Claim("floatingip_id", FloatingUse, in.Get("floatingip_id")),
 			ClaimFloatingPort("port_id", in.Get("port_id"), in.Get("fixed_ip_address"))...)
 	},
-	After: AfterRouting,
+	After: afterRouting,
 }
 
 // association can carry no marker: it is the pair of an address and a port, and

@@ -220,11 +220,3 @@ func hostsByObject(ctx context.Context, collection api.Collection, objs []resour
 	}
 	return found, err
 }
-
-func (routerInterface) Audit(context.Context, []resource.Object, []resource.Object) (map[string][]resource.Drift, error) {
-	return nil, nil // it is there or it is not
-}
-
-func (routerGateway) Audit(context.Context, []resource.Object, []resource.Object) (map[string][]resource.Drift, error) {
-	return nil, nil // it is there or it is not
-}

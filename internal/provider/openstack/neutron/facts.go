@@ -13,7 +13,7 @@ import (
 
 func (c *Client) registerFacts(catalog *resource.Catalog) {
 	catalog.Facts[template.Networks] = resource.Listing(c.networksNamed)
-	catalog.Facts[template.ExternalNetworks] = resource.Listing(c.externalNetworks)
+	catalog.Facts[template.ExternalNetworks] = resource.Listing(c.externalFacts)
 	catalog.Facts[template.PublicAddresses] = resource.Listing(c.publicAddresses)
 }
 
@@ -91,10 +91,16 @@ func (c *Client) gatewayNetworks(ctx context.Context, network string) (map[strin
 	return gateways, nil
 }
 
-func (c *Client) externalNetworks(ctx context.Context, _ string) (found []template.Network, err error) {
-	listed, err := c.Networks.List(ctx, url.Values{isExternal: {"True"}})
+// ExternalNetworks returns the networks that routers and floating IPs can use as their way out.
+func (c *Client) ExternalNetworks(ctx context.Context) ([]value.Value, error) {
+	listed, err := c.Networks.List(ctx, url.Values{isExternal: {"true"}})
+	return slices.DeleteFunc(listed, func(network value.Value) bool { return !network.Get(isExternal).Bool() }), err
+}
+
+func (c *Client) externalFacts(ctx context.Context, _ string) (found []template.Network, err error) {
+	listed, err := c.ExternalNetworks(ctx)
 	for _, network := range oldestFirst(listed) {
-		if network.Get(isExternal).Bool() && network.Get("subnets").Len() > 0 {
+		if network.Get("subnets").Len() > 0 {
 			found = append(found, networkFact(network))
 		}
 	}

@@ -61,7 +61,8 @@ func NewClient(session *api.Session) *Client {
 func Register(catalog *resource.Catalog, session *api.Session) {
 	c := NewClient(session)
 	catalog.Add(c.network(), c.providerNet(), c.subnet(), c.subnetPool(), c.Port(), c.trunk(), c.securityGroup(), c.securityGroupRule())
-	catalog.Add(c.router(), routerInterface{c, c.needing(routing)}, routerGateway{c, c.needing(routing)}, c.extraRoute(), c.extraRouteSet())
+	catalog.Add(c.router(), c.extraRoute(), c.extraRouteSet())
+	catalog.Add(routerInterface{Client: c, Needs: c.needing(routing)}, routerGateway{Client: c, Needs: c.needing(routing)})
 	catalog.Add(c.floatingIP(), association{c, c.needing(routing)}, c.portForward(), c.rbacPolicy(), c.qosPolicy())
 	catalog.Add(c.qosRules()...)
 	c.registerFacts(catalog)
@@ -96,7 +97,7 @@ func declare(t plain.Type) *plain.Type {
 	if specs := t.Declared.Property(plain.ValueSpecs); specs != nil {
 		specs.Check = checkValueSpecs(t.Declared.Properties)
 	}
-	return &t
+	return plain.Declare(t)
 }
 
 func setTags(c api.Collection) plain.FollowUp {

@@ -19,9 +19,9 @@ const (
 	minimumPacketRateType = "OS::Neutron::QoSMinimumPacketRateRule"
 )
 
-// AfterRouting is what leading a floating IP to a port waits for. Which subnet
+// afterRouting is what leading a floating IP to a port waits for. Which subnet
 // the port is on is rarely known, so any route may be the one that it needs.
-var AfterRouting = []resource.Ordering{{Type: RouterInterfaceType}, {Type: RouterType}, {Type: RouterGatewayType}}
+var afterRouting = []resource.Ordering{{Type: RouterInterfaceType}, {Type: RouterType}, {Type: RouterGatewayType}}
 
 // afterSame waits for the objects of a type whose property names what a path in our own inputs does.
 func afterSame(typ, theirs string, ours ...string) resource.Ordering {

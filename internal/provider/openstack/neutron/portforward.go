@@ -15,12 +15,11 @@ type portForward struct {
 }
 
 func (c *Client) portForward() portForward {
-	return portForward{client: c, Type: &plain.Type{
+	return portForward{client: c, Type: plain.Declare(plain.Type{
 		Collection: c.forwardings, Parent: "floating_ip", Marking: Marking, Auditing: forwardingAuditing,
 		Features: []plain.Feature{extension("floating-ip-port-forwarding"), extension("floating-ip-port-forwarding-description")},
 		Declared: resource.Schema{
 			Name: "OS::Neutron::FloatingIPPortForward", Doc: "Leads one TCP or UDP port of a floating IP to an address inside.",
-			Dependent: true,
 			Properties: []resource.Property{
 				{Name: "floating_ip", Type: resource.String, Required: true, Lookup: "neutron.floatingip", Doc: "The floating IP, by id or address. It must lead to no port."},
 				{Name: "protocol", Type: resource.String, Required: true, OnChange: resource.Update, Allowed: []any{"tcp", "udp", "icmp", "sctp", "dccp"}, Doc: "The protocol."},
@@ -35,12 +34,12 @@ func (c *Client) portForward() portForward {
 				return append(plain.Claim("external_port", "forwarded port", in.Get("floating_ip"), in.Get("protocol"), in.Get("external_port")),
 					plain.Claim("internal_port", "end of forwarding", in.Get("internal_port"), in.Get("internal_ip_address"), in.Get("protocol"), innerNumber(in))...)
 			},
-			After: AfterRouting,
+			After: afterRouting,
 		},
 		Shape: func(in, _ value.Value) value.Value { return forwardingFields(in) },
 		// The last one to go frees the floating IP from its router, and two at once each see the other.
 		Queue: c.queueOn("floating_ip"),
-	}}
+	})}
 }
 
 func innerNumber(in value.Value) value.Value {

@@ -30,6 +30,7 @@ var routerGatewaySchema = resource.Schema{
 type routerGateway struct {
 	*Client
 	plain.Needs
+	plain.Immutable
 }
 
 func (routerGateway) Schema() *resource.Schema { return &routerGatewaySchema }

@@ -35,6 +35,7 @@ var routerInterfaceSchema = resource.Schema{
 type routerInterface struct {
 	*Client
 	plain.Needs
+	plain.Immutable
 }
 
 func (routerInterface) Schema() *resource.Schema { return &routerInterfaceSchema }

@@ -24,8 +24,7 @@ func (c *Client) securityGroup() securityGroup {
 		Declared: resource.Schema{
 			Name: "OS::Neutron::SecurityGroup", Kind: "neutron.security_group", Doc: "A set of rules for the traffic that ports allow.",
 			Properties: []resource.Property{
-				plain.Name,
-				{Name: "description", Type: resource.String, OnChange: resource.Update, Check: plain.CheckDescription, Doc: "What it is for."},
+				plain.Name, description,
 				{Name: "rules", Type: resource.List, Default: []any{}, OnChange: resource.Update,
 					Doc: "What to allow. All outgoing traffic is allowed until there is an egress rule.",
 					Items: &resource.Property{Type: resource.Map, Fields: append([]resource.Property{

@@ -27,7 +27,6 @@ type unique struct {
 func declareUnique(t plain.Type, key ...string) unique {
 	t.Marking = noMarking{}
 	t.Declared.Attributes, t.Declared.Unmarked = []resource.Attribute{plain.Show}, true
-	t.Declared.Dependent = t.Parent != ""
 	parts := key
 	if t.Parent != "" {
 		parts = append([]string{t.Parent}, key...)
@@ -39,7 +38,8 @@ func declareUnique(t plain.Type, key ...string) unique {
 		}
 		return plain.Claim(parts[len(parts)-1], t.Collection.Noun, values...)
 	}
-	return unique{Driver: &t, Vetter: &t, Metered: &t, declared: &t, key: key}
+	declared := plain.Declare(t)
+	return unique{Driver: declared, Vetter: declared, Metered: declared, declared: declared, key: key}
 }
 
 // Needed is for anneal doctor.

@@ -38,6 +38,7 @@ type portAssociation interface {
 // since a port can pass to another server and take the address along.
 type association struct {
 	plain.Needs
+	plain.Immutable
 	onPort portAssociation
 	server *server
 }

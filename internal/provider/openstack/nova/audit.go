@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -113,23 +112,7 @@ func (f flavor) probeAccess(ctx context.Context, a *plain.Audit) error {
 	if a.Current.Get(publicField).Bool() {
 		return nil
 	}
-	wanted := plain.TagSet(a.Inputs.Get("tenants"))
-	if wanted.IsZero() {
-		wanted = value.Of([]string{f.Collection.Session.ProjectID})
-	}
-	grants, err := f.Collection.Session.Fetch(ctx, api.Nova, "flavor_access", "flavors", a.ID, "os-flavor-access")
-	a.Compare("tenants", wanted, grants.Transform(func(grant value.Value) value.Value { return grant.Get("tenant_id") }))
+	held, err := f.heldProjects(ctx, a.ID)
+	a.Compare("tenants", value.Of(f.wantedProjects(a.Inputs)), value.Of(held))
 	return err
-}
-
-func (keyPair) Audit(context.Context, []resource.Object, []resource.Object) (map[string][]resource.Drift, error) {
-	return nil, nil // Nova changes none, and one with another key counts as gone
-}
-
-func (serverGroup) Audit(context.Context, []resource.Object, []resource.Object) (map[string][]resource.Drift, error) {
-	return nil, nil // Nova changes none
-}
-
-func (association) Audit(context.Context, []resource.Object, []resource.Object) (map[string][]resource.Drift, error) {
-	return nil, nil // it is there or it is not
 }

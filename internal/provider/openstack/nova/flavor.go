@@ -105,18 +105,11 @@ func newFlavor(flavors api.Collection) flavor {
 			}
 			return fields
 		},
-		Related: map[string]plain.Relation{"is_public": fieldOf(publicField)},
+		Related: map[string]plain.Relation{"is_public": plain.Field(publicField)},
 	}}
 	f.FollowUps = map[string]plain.FollowUp{extraSpecs: f.setExtraSpecs, "tenants": f.setAccess}
 	f.Auditing = f.auditing()
 	return f
-}
-
-// fieldOf is the Relation of an attribute that is a field under another name.
-func fieldOf(name string) plain.Relation {
-	return func(_ context.Context, _ resource.Object, current value.Value) (value.Value, error) {
-		return current.Get(name), nil
-	}
 }
 
 func (f flavor) setExtraSpecs(ctx context.Context, obj resource.Object, current value.Value) (bool, error) {
@@ -137,16 +130,25 @@ func (f flavor) setExtraSpecs(ctx context.Context, obj resource.Object, current 
 	return true, err
 }
 
+func (f flavor) wantedProjects(inputs value.Value) []string {
+	if named := plain.TagSet(inputs.Get("tenants")).Strings(); len(named) > 0 {
+		return named
+	}
+	return []string{f.Collection.Session.ProjectID}
+}
+
+func (f flavor) heldProjects(ctx context.Context, id string) ([]string, error) {
+	grants, err := f.Collection.Session.Fetch(ctx, api.Nova, "flavor_access", "flavors", id, "os-flavor-access")
+	return grants.Transform(func(grant value.Value) value.Value { return grant.Get("tenant_id") }).Strings(), err
+}
+
 func (f flavor) setAccess(ctx context.Context, obj resource.Object, current value.Value) (wrote bool, err error) {
 	if current.Get(publicField).Bool() {
 		return false, nil
 	}
-	wanted := plain.TagSet(obj.Inputs.Get("tenants")).Strings()
-	if len(wanted) == 0 {
-		wanted = []string{f.Collection.Session.ProjectID}
-	}
+	wanted := f.wantedProjects(obj.Inputs)
 	err = api.Insist(ctx, func() error {
-		grants, err := f.Collection.Session.Fetch(ctx, api.Nova, "flavor_access", "flavors", obj.ID, "os-flavor-access")
+		held, err := f.heldProjects(ctx, obj.ID)
 		if err != nil {
 			return err
 		}
@@ -154,8 +156,8 @@ func (f flavor) setAccess(ctx context.Context, obj resource.Object, current valu
 		for _, project := range wanted {
 			actions[project] = "addTenantAccess"
 		}
-		for _, grant := range grants.Items() {
-			if project := grant.Get("tenant_id").Str(); slices.Contains(wanted, project) {
+		for _, project := range held {
+			if slices.Contains(wanted, project) {
 				delete(actions, project)
 			} else {
 				actions[project] = "removeTenantAccess"

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/neutron"
@@ -21,12 +19,12 @@ var routing = plain.Feature{Need: api.Need{Service: api.Neutron, Extension: "rou
 // floatingIP is OS::Nova::FloatingIP.
 type floatingIP struct {
 	*plain.Type
-	networks api.Collection
+	network *neutron.Client
 }
 
 func newFloatingIP(network *neutron.Client) floatingIP {
 	inPool := func(own, network value.Value) bool { return plain.MayName(own.Get("pool"), network) }
-	return floatingIP{networks: network.Networks, Type: &plain.Type{
+	return floatingIP{network: network, Type: &plain.Type{
 		Collection: network.FloatingIPs, Marking: neutron.Marking,
 		Features: []plain.Feature{routing, {Need: api.Need{Service: api.Neutron, Extension: "standard-attr-description"}}},
 		Declared: resource.Schema{
@@ -41,14 +39,8 @@ func newFloatingIP(network *neutron.Client) floatingIP {
 			},
 		},
 		Rename:  map[string]string{"pool": "floating_network_id"},
-		Related: map[string]plain.Relation{"ip": fieldOf("floating_ip_address"), "pool": fieldOf("floating_network_id")},
+		Related: map[string]plain.Relation{"ip": plain.Field("floating_ip_address"), "pool": plain.Field("floating_network_id")},
 	}}
-}
-
-func (f floatingIP) externalNetworks(ctx context.Context) ([]value.Value, error) {
-	const external = "router:external"
-	networks, err := f.networks.List(ctx, url.Values{external: {"true"}})
-	return slices.DeleteFunc(networks, func(network value.Value) bool { return !network.Get(external).Bool() }), err
 }
 
 func noOnePool(networks []value.Value) string {
@@ -61,7 +53,7 @@ func (f floatingIP) Vet(ctx context.Context, inputs value.Value) ([]resource.Pro
 	if err != nil || len(problems) > 0 || inputs.IsNull() || !inputs.Get("pool").IsZero() {
 		return problems, err
 	}
-	networks, err := api.Recall(ctx, f.networks.Session, "external networks", f.externalNetworks)
+	networks, err := api.Recall(ctx, f.Collection.Session, "external networks", f.network.ExternalNetworks)
 	if err != nil || len(networks) == 1 {
 		return nil, err
 	}
@@ -70,7 +62,7 @@ func (f floatingIP) Vet(ctx context.Context, inputs value.Value) ([]resource.Pro
 
 func (f floatingIP) Create(ctx context.Context, obj resource.Object) (string, error) {
 	if obj.Inputs.Get("pool").IsZero() {
-		networks, err := f.externalNetworks(ctx)
+		networks, err := f.network.ExternalNetworks(ctx)
 		if err != nil {
 			return "", err
 		}

@@ -64,6 +64,7 @@ func isDotted(name value.Value) bool { return strings.ContainsAny(name.Str(), ".
 // saw the name free, and for as long as it holds the key whose digest we stored.
 type keyPair struct {
 	plain.Needs
+	plain.Immutable
 	keys api.Collection
 }
 

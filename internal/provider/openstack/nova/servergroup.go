@@ -52,6 +52,7 @@ func isSoft(policies value.Value) bool { return strings.HasPrefix(policies.Index
 // serverGroup can carry no marker. It is found by its name, which Prepare saw free, and its policy.
 type serverGroup struct {
 	plain.Needs
+	plain.Immutable
 	groups api.Collection
 }
 

@@ -1,7 +1,6 @@
 package octavia
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -39,12 +38,10 @@ func (c *client) policy() part {
 				return plain.MayName(own.Get("listener"), other.Get("listener")) && positionOf(other) < positionOf(own)
 			}}},
 		},
-		Rename:   map[string]string{"listener": "listener_id", "redirect_pool": "redirect_pool_id"},
-		Reset:    map[string]any{"description": "", "position": lastPosition},
-		Auditing: plain.Auditing{Probes: map[string]plain.Probe{"position": c.probePosition}},
-		Casualties: func(ctx context.Context, obj resource.Object, policy value.Value) ([]string, error) {
-			return c.strangersInPolicy(ctx, obj, policy)
-		},
+		Rename:     map[string]string{"listener": "listener_id", "redirect_pool": "redirect_pool_id"},
+		Reset:      map[string]any{"description": "", "position": lastPosition},
+		Auditing:   plain.Auditing{Probes: map[string]plain.Probe{"position": c.probePosition}},
+		Casualties: c.strangersInPolicy,
 	})
 }
 

@@ -10,8 +10,7 @@ func (c *client) rule() part {
 	return c.declarePart("L7Rule", plain.Type{
 		Collection: c.rules, Parent: "l7policy",
 		Declared: resource.Schema{
-			Doc:       "One condition that an HTTP request must meet for an L7 policy to apply.",
-			Dependent: true,
+			Doc: "One condition that an HTTP request must meet for an L7 policy to apply.",
 			Properties: []resource.Property{
 				plain.AdminStateUp,
 				{Name: "l7policy", Type: resource.String, Required: true, Lookup: "octavia.l7policy", Doc: "Its policy."},

@@ -1,8 +1,6 @@
 package octavia
 
 import (
-	"context"
-
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -50,11 +48,9 @@ func (c *client) listener() part {
 				return plain.Claim("protocol_port", "listener port", balancer, transport, in.Get("protocol_port"))
 			},
 		},
-		Rename:   map[string]string{"loadbalancer": "loadbalancer_id", "default_pool": "default_pool_id"},
-		Reset:    map[string]any{"description": "", "sni_container_refs": []any{}, "allowed_cidrs": []any{}},
-		Auditing: plain.Auditing{Empty: []string{"allowed_cidrs", "sni_container_refs"}},
-		Casualties: func(ctx context.Context, obj resource.Object, listener value.Value) ([]string, error) {
-			return c.strangersInListener(ctx, obj, listener)
-		},
+		Rename:     map[string]string{"loadbalancer": "loadbalancer_id", "default_pool": "default_pool_id"},
+		Reset:      map[string]any{"description": "", "sni_container_refs": []any{}, "allowed_cidrs": []any{}},
+		Auditing:   plain.Auditing{Empty: []string{"allowed_cidrs", "sni_container_refs"}},
+		Casualties: c.strangersInListener,
 	})
 }

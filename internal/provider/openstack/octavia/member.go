@@ -10,8 +10,7 @@ func (c *client) member() part {
 	return c.declarePart("PoolMember", plain.Type{
 		Collection: c.members, Parent: "pool",
 		Declared: resource.Schema{
-			Doc:       "An address and port to which a pool passes connections.",
-			Dependent: true,
+			Doc: "An address and port to which a pool passes connections.",
 			Properties: []resource.Property{
 				plain.AdminStateUp, plain.Tags(plain.AtMost(255)),
 				{Name: "pool", Type: resource.String, Required: true, Lookup: "octavia.pool", Doc: "Its pool."},

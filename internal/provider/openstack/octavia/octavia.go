@@ -81,7 +81,7 @@ func declare(name string, t plain.Type) *plain.Type {
 	if t.Declared.Property("tenant_id") != nil {
 		t.Rename["tenant_id"] = "project_id"
 	}
-	return &t
+	return plain.Declare(t)
 }
 
 var (
@@ -95,13 +95,6 @@ var (
 // idsIn returns the ids in one of an object's lists of related objects.
 func idsIn(object value.Value, field string) []string {
 	return object.Get(field).Transform(func(item value.Value) value.Value { return item.Get("id") }).Strings()
-}
-
-// fieldNamed is the Relation of an attribute that Octavia has under another name.
-func fieldNamed(name string) plain.Relation {
-	return func(_ context.Context, _ resource.Object, current value.Value) (value.Value, error) {
-		return current.Get(name), nil
-	}
 }
 
 // inputNamed is the Relation of an attribute that Octavia does not show.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"anneal/internal/provider/openstack/api"
+	"anneal/internal/provider/openstack/nova"
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -44,8 +45,7 @@ var v1BalancerSchema = resource.Schema{
 
 func (c *client) v1Balancer() v1Balancer {
 	member := c.v1Member()
-	return v1Balancer{Needs: member.Needed(), client: c, member: member,
-		servers: api.Collection{Session: c.pools.Session, Service: api.Nova, Noun: "server", Path: "servers", One: "server", Many: "servers"}}
+	return v1Balancer{Needs: member.Needed(), client: c, member: member, servers: nova.Servers(c.pools.Session)}
 }
 
 func (v1Balancer) Schema() *resource.Schema { return &v1BalancerSchema }

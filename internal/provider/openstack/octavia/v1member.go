@@ -23,7 +23,6 @@ func (c *client) v1Member() v1Member {
 	member.Parent = "pool_id"
 	member.Declared = resource.Schema{
 		Name: "OS::Neutron::PoolMember", Doc: "An address and port in a pool of the retired LBaaS v1, built on Octavia.",
-		Dependent:  true,
 		Caveat:     v1Caveat("builds this as a member of an Octavia pool"),
 		Properties: append(borrow(member, "address", "protocol_port", "weight", "admin_state_up"), v1PoolID),
 		Attributes: append(member.Declared.Attributes, v1AdminState, v1TenantID,
@@ -31,7 +30,7 @@ func (c *client) v1Member() v1Member {
 			resource.Attribute{Name: "weight", Doc: "Its share of new connections."}),
 		Claims: func(in value.Value) []resource.Claim { return claimMember(in.Get("pool_id"), in) },
 	}
-	member.Related = map[string]plain.Relation{"pool_id": inputNamed("pool_id"), "tenant_id": fieldNamed("project_id")}
+	member.Related = map[string]plain.Relation{"pool_id": inputNamed("pool_id"), "tenant_id": plain.Field("project_id")}
 	member.Shape = func(inputs, fields value.Value) value.Value {
 		for _, derived := range []string{"subnet_id", "name"} {
 			if inputs.Has(derived) {
@@ -40,7 +39,7 @@ func (c *client) v1Member() v1Member {
 		}
 		return fields
 	}
-	return v1Member{member, c}
+	return v1Member{part{plain.Declare(*member.Type)}, c}
 }
 
 // Create puts the member on the subnet that its pool was given.

@@ -31,7 +31,7 @@ func (c *client) v1Pool() v1Pool {
 			return c.queuePart(ctx, resource.Object{Inputs: value.Null.With("pool", value.String(obj.ID))}, write)
 		},
 		Related: map[string]plain.Relation{
-			"lb_method": fieldNamed("lb_algorithm"), "tenant_id": fieldNamed("project_id"), "subnet_id": inputNamed("subnet"),
+			"lb_method": plain.Field("lb_algorithm"), "tenant_id": plain.Field("project_id"), "subnet_id": inputNamed("subnet"),
 			"vip": c.describeVIP,
 			"provider": func(ctx context.Context, _ resource.Object, pool value.Value) (value.Value, error) {
 				balancer, err := c.observeBalancerOf(ctx, pool)
