@@ -88,15 +88,6 @@ func (v volume) Read(ctx context.Context, objs []resource.Object) (map[string]re
 	return observations, err
 }
 
-// Fetch gives the attributes that change when the volume is attached.
-func (v volume) Fetch(ctx context.Context, obj resource.Object, path []value.Value) (value.Value, error) {
-	current, err := v.Volumes.Observe(ctx, obj.ID)
-	if err == nil && current.IsNull() {
-		err = v.Volumes.Vanished(obj.ID)
-	}
-	return attribute(current, path[0].Str()).At(path[1:]...), err
-}
-
 var errAttached = errors.New("anneal detaches only what it attached")
 
 // Delete never cascades: snapshots and attachments are named, and left.

@@ -1,7 +1,6 @@
 package cinder
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -92,30 +91,4 @@ func metadataText(item value.Value) value.Value {
 		return item
 	}
 	return value.String(value.PythonJSON(item, false)).SecretIf(item.HasSecret())
-}
-
-// attribute gives most fields as Python prints them, as Heat does.
-func attribute(volume value.Value, name string) value.Value {
-	if name == resource.Show {
-		return volume
-	}
-	if name == "metadata" {
-		return value.String(value.PythonJSON(volume.Get(name), false))
-	}
-	raw := map[string]string{"display_name": "name", "display_description": "description", "metadata_values": "metadata", "attachments_list": "attachments"}
-	field := volume.Get(cmp.Or(raw[name], name))
-	if raw[name] != "" {
-		return field
-	}
-	return value.String(value.Text(field))
-}
-
-func attributesOf(volume value.Value) (attributes value.Value) {
-	volume = marking{}.Strip(volume)
-	for _, declared := range volumeSchema.Attributes {
-		if !declared.OnDemand {
-			attributes = attributes.With(declared.Name, attribute(volume, declared.Name))
-		}
-	}
-	return attributes
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/plain"
 	"anneal/internal/resource"
 	"anneal/internal/value"
@@ -207,16 +206,4 @@ func (r *routeOwner) Audit(ctx context.Context, objs, stack []resource.Object) (
 		}
 		return nil
 	})
-}
-
-// hostsByObject is hostsOf, by the ids of the objects that live on them.
-func hostsByObject(ctx context.Context, collection api.Collection, objs []resource.Object, property string) (map[string]value.Value, error) {
-	hosts, err := hostsOf(ctx, collection, objs, property)
-	found := map[string]value.Value{}
-	for _, obj := range objs {
-		if host, exists := hosts[obj.Inputs.Get(property).Str()]; exists {
-			found[obj.ID] = host
-		}
-	}
-	return found, err
 }

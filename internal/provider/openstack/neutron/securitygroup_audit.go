@@ -58,26 +58,3 @@ func (g securityGroup) Update(ctx context.Context, obj resource.Object, change r
 	obj.Parts = slices.Concat(obj.Parts, added.Strings())
 	return g.Type.Update(ctx, obj, change)
 }
-
-// Adopt takes the unmarked rules that are as the inputs say for the group's own.
-func (g securityGroup) Adopt(ctx context.Context, obj resource.Object, _ resource.Legacy) (resource.Object, error) {
-	group, err := g.Collection.Get(ctx, obj.ID)
-	wanted := withOpenEgress(inlineRules(obj))
-	for _, rule := range group.Get("security_group_rules").Items() {
-		if Marking.Of(rule) == "" && slices.ContainsFunc(wanted, sameRuleAs(rule)) {
-			obj.Parts = append(obj.Parts, rule.Get("id").Str())
-		}
-	}
-	return obj, err
-}
-
-// ownsRule reports whether a rule is one of the group's inline ones.
-func ownsRule(group resource.Object, rule value.Value) bool {
-	return group.Marker != "" && Marking.Of(rule) == group.Marker || slices.Contains(group.Parts, rule.Get("id").Str())
-}
-
-// othersRules is strangersRules, less those that were adopted with the group.
-func (c *Client) othersRules(ctx context.Context, obj resource.Object, group value.Value) ([]string, error) {
-	rules := slices.DeleteFunc(group.Get("security_group_rules").Items(), func(rule value.Value) bool { return ownsRule(obj, rule) })
-	return c.strangersRules(ctx, obj, group.With("security_group_rules", value.List(rules...)))
-}

@@ -31,7 +31,9 @@ func (c *Client) strangersOnNetwork(ctx context.Context, obj resource.Object, ne
 func (c *Client) strangersRules(ctx context.Context, obj resource.Object, group value.Value) ([]string, error) {
 	elsewhere, err := c.Rules.Where(ctx, "remote_group_id", obj.ID)
 	elsewhere = slices.DeleteFunc(elsewhere, func(rule value.Value) bool { return rule.Get("security_group_id").Str() == obj.ID })
-	added := slices.DeleteFunc(group.Get("security_group_rules").Items(), func(rule value.Value) bool { return c.cameWith(ctx, group, rule) })
+	added := slices.DeleteFunc(group.Get("security_group_rules").Items(), func(rule value.Value) bool {
+		return ownsRule(obj, rule) || c.cameWith(ctx, group, rule)
+	})
 	return plain.Strangers(c.Rules, Marking, obj, append(added, elsewhere...)...), err
 }
 

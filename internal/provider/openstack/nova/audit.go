@@ -93,26 +93,3 @@ func probeVolumes(a *plain.Audit) {
 		}
 	}
 }
-
-func (f flavor) auditing() plain.Auditing {
-	return plain.Auditing{
-		Probes: map[string]plain.Probe{"tenants": f.probeAccess, extraSpecs: func(_ context.Context, a *plain.Audit) error {
-			asText := func(item value.Value) value.Value { return value.String(value.Text(item)) }
-			a.Compare(extraSpecs, a.Inputs.Get(extraSpecs).Transform(asText), a.Current.Get(extraSpecs))
-			return nil
-		}},
-		Restores: map[string]plain.Restore{extraSpecs: func(ctx context.Context, obj resource.Object, current value.Value) error {
-			_, err := f.setExtraSpecs(ctx, plain.WithOthers(obj, resource.Change{Repairs: []string{extraSpecs}}, extraSpecs, current.Get(extraSpecs)), current)
-			return err
-		}},
-	}
-}
-
-func (f flavor) probeAccess(ctx context.Context, a *plain.Audit) error {
-	if a.Current.Get(publicField).Bool() {
-		return nil
-	}
-	held, err := f.heldProjects(ctx, a.ID)
-	a.Compare("tenants", value.Of(f.wantedProjects(a.Inputs)), value.Of(held))
-	return err
-}

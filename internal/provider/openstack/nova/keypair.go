@@ -2,18 +2,12 @@ package nova
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/rsa"
 	"crypto/sha256"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
-
-	"golang.org/x/crypto/ssh"
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/provider/openstack/plain"
@@ -103,20 +97,6 @@ func (k keyPair) Prepare(ctx context.Context, obj resource.Object) (value.Value,
 	return value.Of(private), nil
 }
 
-// generateKey makes an RSA pair in the forms that Nova used to, which even old guests accept.
-func generateKey() (public, private string, err error) {
-	key, err := rsa.GenerateKey(rand.Reader, 3072)
-	if err != nil {
-		return "", "", err
-	}
-	authorized, err := ssh.NewPublicKey(&key.PublicKey)
-	if err != nil {
-		return "", "", err
-	}
-	block := pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}
-	return strings.TrimSpace(string(ssh.MarshalAuthorizedKey(authorized))) + " anneal", string(pem.EncodeToMemory(&block)), nil
-}
-
 func (k keyPair) Create(ctx context.Context, obj resource.Object) (string, error) {
 	fields := api.Fields{"name": obj.Inputs.Get("name"), "public_key": obj.Inputs.Get("public_key")}
 	if obj.Private.Has("public_key") {
@@ -191,4 +171,10 @@ func (k keyPair) Delete(ctx context.Context, obj resource.Object) error {
 		}
 		return err
 	})
+}
+
+var keyPairFeatures = []plain.Feature{
+	{Need: api.Need{Service: api.Nova}},
+	{Property: []string{"type"}, When: is("x509"), Label: "type: x509", Need: microversion(withKeyTypes)},
+	{Property: []string{"name"}, When: isDotted, Label: "a name with . or @", Need: microversion(withDottedKeyNames)},
 }
