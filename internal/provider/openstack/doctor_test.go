@@ -27,7 +27,7 @@ func TestDoctorTellsWhatALegacyEndpointRulesOut(t *testing.T) {
 			}
 		}
 		want := []string{
-			"", "type: x509", // the first is the whole of OS::Nova::Flavor
+			"", "type: x509", "a name with . or @", // the first is the whole of OS::Nova::Flavor
 			"tags", "networks.allocate_network", "networks.tag", "user_data_update_policy: REBUILD", "attribute console_urls", "soft policies", "rules",
 		}
 		if !slices.Equal(features, want) {
