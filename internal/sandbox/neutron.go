@@ -207,8 +207,10 @@ func (api neutronAPI) delete(r *request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	if err := api.remove(r, o); err != nil {
-		return reply{}, err
+	if api.remove != nil {
+		if err := api.remove(r, o); err != nil {
+			return reply{}, err
+		}
 	}
 	r.drop(api.kind, o.id())
 	return reply{status: http.StatusNoContent}, nil
