@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -75,6 +76,9 @@ func Run(ctx context.Context, r Request) (code int, err error) {
 }
 
 func findPrograms(flags ansibleFlags) error {
+	if runtime.GOOS == "windows" {
+		return errors.New("there is no Ansible for Windows; run anneal's Linux build under WSL")
+	}
 	for _, program := range []string{"ansible-playbook", "ansible"} {
 		if _, err := exec.LookPath(program); err != nil {
 			return fmt.Errorf("%s is not on PATH; install Ansible with `pipx install ansible-core`, or as your system's package ansible-core", program)

@@ -129,7 +129,10 @@ func resolve(from, written string) (string, *url.URL, error) {
 }
 
 func relative(from, path string) string {
-	if !filepath.IsAbs(path) {
+	if rest := strings.TrimPrefix(path, "/"); filepath.VolumeName(rest) != "" {
+		path = rest // of file:///C:/stack.yaml
+	}
+	if !filepath.IsAbs(path) && !strings.HasPrefix(path, "/") { // on Windows too, for the names that Heat's clients send
 		path = filepath.Join(filepath.Dir(from), path)
 	}
 	return filepath.ToSlash(filepath.Clean(path))

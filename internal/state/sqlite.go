@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
@@ -32,8 +33,8 @@ func openSQLite(ctx context.Context, config Config) (_ *Store, err error) {
 			return nil, err
 		}
 	}
-	// synchronous(FULL): an intent must outlast a power cut, as its object will.
-	if store.pool, err = connect(path, "&_txlock=immediate&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)"); err != nil {
+	// synchronous(FULL): an intent must outlast a power cut, as its object will. On macOS that takes fullfsync too.
+	if store.pool, err = connect(path, "&_txlock=immediate&_pragma=foreign_keys(1)&_pragma=synchronous(FULL)&_pragma=fullfsync(1)"); err != nil {
 		return nil, err
 	}
 	store.pool.SetMaxOpenConns(1)
@@ -50,7 +51,15 @@ func openSQLite(ctx context.Context, config Config) (_ *Store, err error) {
 }
 
 func connect(path, options string) (*sql.DB, error) {
-	return sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?_pragma=busy_timeout(30000)"+options)
+	return sql.Open("sqlite", fileURI(filepath.ToSlash(path))+"?_pragma=busy_timeout(30000)"+options)
+}
+
+// fileURI names an absolute path as SQLite asks: with a slash before a drive letter, and never with a host.
+func fileURI(path string) string {
+	if path == ":memory:" {
+		return "file::memory:"
+	}
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(path, "/")}).String()
 }
 
 func (s *Store) migrateFile(ctx context.Context) error {
