@@ -1,4 +1,4 @@
-// Command anneal runs Heat templates directly against OpenStack.
+// Command anneal runs Heat templates, CloudFormation templates and cluster files on OpenStack and AWS.
 package main
 
 import (

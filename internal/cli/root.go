@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/spf13/cobra"
 
@@ -71,12 +72,16 @@ func Main(args []string) int {
 }
 
 func colourWriter(file *os.File) *colorprofile.Writer {
+	lipgloss.EnableLegacyWindowsANSI(file)
 	environ := os.Environ()
 	if os.Getenv("NO_COLOR") != "" {
 		environ = append(environ, "NO_COLOR=1") // any value counts, but the library reads a boolean
 	}
 	return colorprofile.NewWriter(file, environ)
 }
+
+// Commands returns the tree of commands, to generate manuals from.
+func Commands() *cobra.Command { return new(app).rootCommand() }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -85,7 +90,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `anneal shows what a Heat template, a CloudFormation template or a cluster file
 would change, and changes it by calling OpenStack or AWS itself. If a run fails or
 is killed, running it again finishes the job.`,
-		Example: `  anneal up demo -t stack.yaml --sandbox        # try a Heat template with no cloud
+		Example: `  anneal init                                   # write a first template, stack.yaml
+  anneal up demo -t stack.yaml --sandbox        # try a Heat template with no cloud
   anneal up web -t stack.yaml --os-cloud lab    # build it for real
   anneal up net -t vpc.yaml --region eu-west-1  # build a CloudFormation template
   anneal up k8s -t cluster.yaml                 # build a cluster's machines`,
@@ -110,14 +116,15 @@ is killed, running it again finishes the job.`,
 	flags.BoolVar(&a.json, "json", false, "print JSON")
 	root.MarkFlagsMutuallyExclusive("os-cloud", "sandbox", "region")
 	root.MarkFlagsMutuallyExclusive("os-cloud", "sandbox", "profile")
+	a.addVersionFlag(root)
 
 	cobra.EnableCommandSorting = false
-	addGroup(root, "Change a stack:", a.validateCommand(), a.planCommand(), a.upCommand(), a.scaleCommand(), a.signalCommand(), a.downCommand())
+	addGroup(root, "Change a stack:", a.initCommand(), a.validateCommand(), a.planCommand(), a.upCommand(), a.scaleCommand(), a.signalCommand(), a.downCommand())
 	addGroup(root, "Look at stacks:", a.listCommand(), a.showCommand(), a.eventsCommand(), a.outputCommand(), a.graphCommand(), a.checkCommand())
 	addGroup(root, "Keep the state true:", a.adoptCommand(), a.importCommand(), a.driftCommand(),
 		a.moveCommand(), a.forgetCommand(), a.protectCommand(), a.unprotectCommand(), a.historyCommand(), a.revertCommand(), a.stateCommand())
 	addGroup(root, "Run Ansible:", a.inventoryCommand(), a.playCommand())
-	root.AddCommand(a.serveCommand(), a.doctorCommand(), a.typesCommand(), a.schemaCommand(), a.sandboxCommand())
+	root.AddCommand(a.serveCommand(), a.doctorCommand(), a.typesCommand(), a.schemaCommand(), a.sandboxCommand(), a.versionCommand())
 	return root
 }
 

@@ -10,6 +10,9 @@ import (
 // latestFormat is the number of the last migration, for both databases.
 const latestFormat = 4
 
+// Format is the format of the state that this anneal writes.
+const Format = latestFormat
+
 func refuseNewer(format int) error {
 	if format > latestFormat {
 		return fmt.Errorf("a newer anneal wrote it (format %d; this one reads up to %d); upgrade anneal", format, latestFormat)
