@@ -50,7 +50,7 @@ That can be done later, and after a stop or a crash the same command finishes it
 	flags.StringArrayVarP(&ad.definition.parameters, "parameter", "p", nil, "a parameter that Heat hides, as `KEY=VALUE`; repeat it; any other is asked for")
 	flags.StringArrayVarP(&ad.definition.environments, "environment", "e", nil, "a Heat environment `file` to take the hidden parameters from; repeat it")
 	flags.StringVar(&ad.definition.publicURL, "public-url", defaultPublicURL, "the `URL` that the new signal URLs start with")
-	flags.BoolVarP(&ad.yes, "yes", "y", false, "do not ask")
+	registerYes(cmd, &ad.yes)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case !*fromHeat:

@@ -38,7 +38,7 @@ type operation struct {
 func (a *app) newOperation(cmd *cobra.Command) *operation {
 	op := &operation{app: a}
 	cmd.Args, cmd.ValidArgsFunction = takes(1, 1), a.completeStack
-	cmd.Flags().DurationVar(&op.timeout, "timeout", time.Hour, "give up after this long, such as 90s or 20m")
+	registerTimeout(cmd, &op.timeout)
 	return op
 }
 
@@ -57,7 +57,7 @@ func (op *operation) registerLimits(cmd *cobra.Command) {
 
 // registerApplying adds the flags that up and scale share.
 func (op *operation) registerApplying(cmd *cobra.Command) (rollback *bool) {
-	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
+	registerYes(cmd, &op.yes)
 	op.registerResponseBucket(cmd)
 	op.listening.register(cmd, "", "hear guests' signals at this `address` during the run, such as :8004")
 	return cmd.Flags().Bool("rollback", false, "if the run fails, return to the last good definition")
@@ -68,19 +68,12 @@ func (op *operation) registerResponseBucket(cmd *cobra.Command) {
 		"the S3 `bucket` where custom resources answer (default $ANNEAL_RESPONSE_BUCKET, or one that anneal makes and removes)")
 }
 
-func within(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %v", timeout))
-}
-
 // start checks the flags and connects.
 func (op *operation) start(ctx context.Context, name string) (*engine.Engine, engine.Request, error) {
 	request := engine.Request{
 		Stack: name, Define: op.definition.define, Timeout: op.timeout, IgnoreQuota: op.ignoreQuota, Repair: op.repair, Observe: op.observe,
 	}
 	request.Approve = func(plan *engine.Plan) error { return op.approve(ctx, plan) }
-	if op.timeout <= 0 {
-		return nil, request, errors.New("--timeout must be above zero")
-	}
 	if err := op.definition.check(); err != nil {
 		return nil, request, err
 	}
@@ -228,7 +221,7 @@ is a success.`,
 		Example: "  anneal down web --yes",
 	}
 	op := a.newOperation(cmd)
-	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
+	registerYes(cmd, &op.yes)
 	op.registerResponseBucket(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		outliveReaders()

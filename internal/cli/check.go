@@ -26,7 +26,7 @@ func registerRules(cmd *cobra.Command, options *check.Options) {
 	flags.Var(&options.Version, "kubernetes-version", "the version whose rules apply, such as 1.20 (default today's)")
 	flags.Var(&options.ClusterName, "cluster-name", "the cluster's id, if the controller is given it (default from the instances' tags)")
 	flags.BoolVar(&options.InternalOnly, "internal-only", false, "the cluster needs no internet-facing load balancer")
-	_ = cmd.RegisterFlagCompletionFunc("controller", cobra.FixedCompletions(check.Controllers, cobra.ShellCompDirectiveNoFileComp)) // the flag is there
+	completeFrom(cmd, "controller", check.Controllers)
 }
 
 func (c *connection) checker(options check.Options) (*check.Checker, error) {
@@ -52,12 +52,11 @@ written. It exits with 2 if something will fail, and says how to fix that.`,
 	}
 	var options check.Options
 	vpc := cmd.Flags().String("vpc", "", "check the VPC with this `id`, in place of stacks")
-	timeout := cmd.Flags().Duration("timeout", time.Hour, "give up after this long, such as 90s or 20m")
+	var timeout time.Duration
+	registerTimeout(cmd, &timeout)
 	registerRules(cmd, &options)
 	cmd.Args = func(cmd *cobra.Command, names []string) error {
 		switch byID := cmd.Flags().Changed("vpc"); {
-		case *timeout <= 0:
-			return errors.New("--timeout must be above zero")
 		case byID == (len(names) > 0):
 			return fmt.Errorf("give either the names of stacks or a VPC: anneal %s", cmd.Use)
 		case byID && check.KindOf(*vpc) != "vpc":
@@ -70,7 +69,7 @@ written. It exits with 2 if something will fail, and says how to fix that.`,
 		return nil
 	}
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
-		ctx, cancel := within(cmd.Context(), *timeout)
+		ctx, cancel := within(cmd.Context(), timeout)
 		defer cancel()
 		var report check.Report
 		if len(names) > 0 {

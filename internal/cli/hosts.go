@@ -48,32 +48,14 @@ func (a *app) registerHosts(cmd *cobra.Command) *hostFlags {
 	flags.StringVar(&f.layout, "layout", "", "kubespray, k3s, openshift3 or roles (default the cluster file's, or roles)")
 	flags.StringVar(&f.user, "user", "", "the `name` to log in as (default the cluster file's, or Ansible's own)")
 	flags.StringVar(&f.keyFile, "private-key", "", "the `file` of your key to log in with")
-	flags.DurationVar(&f.timeout, "timeout", time.Hour, "give up waiting after this long, such as 90s or 20m")
+	registerTimeout(cmd, &f.timeout)
 	cobra.CheckErr(cmd.MarkFlagFilename("template", "yaml", "yml", "json"))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("layout", cobra.FixedCompletions(texts(inventory.Layouts), cobra.ShellCompDirectiveNoFileComp)))
+	completeFrom(cmd, "layout", inventory.Layouts)
 	return f
-}
-
-func texts[T ~string](names []T) (all []string) {
-	for _, name := range names {
-		all = append(all, string(name))
-	}
-	return all
-}
-
-// choice checks a flag that takes one of a few names.
-func choice[T ~string](flag, typed string, names []T) error {
-	if slices.Contains(names, T(typed)) {
-		return nil
-	}
-	return withHint(fmt.Sprintf("--%s cannot be %q", flag, typed), source.Suggest(typed, texts(names)))
 }
 
 // find returns the hosts of the file or, with none, of the stack.
 func (f *hostFlags) find(ctx context.Context, stack string) (found hosts, err error) {
-	if f.timeout <= 0 {
-		return found, errors.New("--timeout must be above zero")
-	}
 	if err := choice("layout", f.layout, inventory.Layouts); err != nil && f.layout != "" {
 		return found, err
 	}

@@ -29,7 +29,7 @@ group or a nested stack, give an id for each resource in it, with commas between
 	}
 	op := a.newOperation(cmd)
 	op.definition.register(cmd)
-	cmd.Flags().BoolVarP(&op.yes, "yes", "y", false, "do not ask")
+	registerYes(cmd, &op.yes)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) < 3 || len(args)%2 == 0 || slices.ContainsFunc(args, func(arg string) bool { return strings.TrimSpace(arg) == "" }) {
 			return errors.New("give the stack's name, and an address and an id for each object: anneal " + cmd.Use)

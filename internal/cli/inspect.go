@@ -139,7 +139,7 @@ for, whether its template says so or its type does. It needs no cloud.`,
 	}
 	formats := map[string]func(*view.Graph, io.Writer){"mermaid": (*view.Graph).Mermaid, "dot": (*view.Graph).DOT}
 	format := cmd.Flags().String("format", "mermaid", "mermaid or dot")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions([]string{"mermaid", "dot"}, cobra.ShellCompDirectiveNoFileComp)))
+	completeFrom(cmd, "format", []string{"mermaid", "dot"})
 	return a.stackCommand(cmd, func(ctx context.Context, store *state.Store, stack *state.Stack) error {
 		draw := formats[*format]
 		if draw == nil {

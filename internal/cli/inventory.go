@@ -37,7 +37,7 @@ written, secrets included. It holds no private key.`,
 	}
 	from := a.registerHosts(cmd)
 	format := cmd.Flags().String("format", string(inventory.YAML), "yaml, json or ini")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(texts(inventory.Formats), cobra.ShellCompDirectiveNoFileComp)))
+	completeFrom(cmd, "format", inventory.Formats)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) > 1 || (len(args) == 1) == (from.file != ""):

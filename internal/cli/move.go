@@ -76,7 +76,8 @@ func (a *app) unprotectCommand() *cobra.Command {
 
 // editCommand completes a command that changes the state alone. Its arguments are a stack and then addresses.
 func (a *app) editCommand(action state.Action, least, most int, cmd *cobra.Command) *cobra.Command {
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	var yes bool
+	registerYes(cmd, &yes)
 	cmd.ValidArgsFunction = a.completeAddress
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 && len(args) < least {
@@ -91,7 +92,7 @@ func (a *app) editCommand(action state.Action, least, most int, cmd *cobra.Comma
 				return fmt.Errorf("%q is no address; `anneal show %s` lists them", arg, args[0])
 			}
 		}
-		return a.edit(cmd.Context(), &engine.StateEdit{Stack: args[0], Action: action, Address: addresses[0], To: addresses[1]}, *yes)
+		return a.edit(cmd.Context(), &engine.StateEdit{Stack: args[0], Action: action, Address: addresses[0], To: addresses[1]}, yes)
 	}
 	return cmd
 }

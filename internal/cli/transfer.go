@@ -180,7 +180,8 @@ then sealed again, with this state's key.`,
 		},
 	}
 	keyFile := cmd.Flags().String("key-file", "", "the `file` with the key of the state that was exported (default this state's)")
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	var yes bool
+	registerYes(cmd, &yes)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx := cmd.Context()
 		export, err := a.readExport(args[0], args[1:], *keyFile)
@@ -194,7 +195,7 @@ then sealed again, with this state's key.`,
 		report := view.NewTransferReport(export)
 		err = store.Import(ctx, export, func() error {
 			view.Diagnostics(a.stderr, append(warnOfRuns(export), a.warnOfSandbox(export)...))
-			return a.showAndAsk(ctx, *yes, func(w io.Writer) {
+			return a.showAndAsk(ctx, yes, func(w io.Writer) {
 				view.Transfer(w, report)
 				fmt.Fprintf(w, "\nImport: %d stack(s) to add, as they were at %s.\n", len(report.Stacks), report.ExportedAt.Format(time.DateTime))
 			})
