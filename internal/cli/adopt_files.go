@@ -119,7 +119,7 @@ func (ad *adoption) givenValues(hidden []string) (given value.Value, _ error) {
 	for _, parameter := range ad.definition.parameters {
 		name, text, _ := strings.Cut(parameter, "=")
 		if name = strings.TrimSpace(name); !slices.Contains(hidden, name) {
-			return value.Null, withHint(fmt.Sprintf("-p %s: Heat hides no parameter of that name, and the others are taken as it has them", name), source.Suggest(name, hidden))
+			return value.Null, withHint(fmt.Errorf("-p %s: Heat hides no parameter of that name, and the others are taken as it has them", name), source.Suggest(name, hidden))
 		}
 		given = given.With(name, value.String(text))
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -227,40 +228,24 @@ is a success.`,
 		outliveReaders()
 		ctx, name := cmd.Context(), args[0]
 		op.plan = &engine.Plan{Changes: []engine.Change{}}
-		var scope state.Scope
 		e, request, err := op.start(ctx, name)
 		if err == nil {
-			scope, err = e.Scope, e.Down(ctx, request)
+			err = e.Down(ctx, request)
 		}
-		if errors.Is(err, engine.ErrNoSuchStack) || errors.Is(err, errNoTemplate) {
-			err = a.nothingToDelete(ctx, scope, name)
+		if isAbsent(err) {
+			err = op.whyAbsent(ctx, name)
+		}
+		if errors.Is(err, errNoStack) {
+			view.Note(a.stderr, "Nothing to delete: "+err.Error())
+			err = nil
 		}
 		if err := op.finish(err, "down", name); err != nil {
 			return err
 		}
-		gone := &state.Stack{Name: name, Scope: scope, Action: state.Delete, Outcome: state.Complete}
+		gone := &state.Stack{Name: name, Scope: op.scope(), Action: state.Delete, Outcome: state.Complete}
 		return a.report(outcome{view.NewStackReport(gone, nil), op.plan.Changes, op.plan.Warnings}, func(io.Writer) {})
 	}
 	return cmd
-}
-
-// nothingToDelete fails only if the stack is there, but for other credentials.
-func (a *app) nothingToDelete(ctx context.Context, scope state.Scope, name string) error {
-	stacks, err := a.store.Stacks(ctx)
-	if err != nil {
-		return err
-	}
-	for _, stack := range stacks {
-		switch {
-		case stack.Name != name:
-		case scope.Provider == "":
-			return fmt.Errorf("the only stack named %s is in the sandbox; add --sandbox", name)
-		default:
-			return fmt.Errorf("there is no stack %s in %s; the one of that name is in %s", name, view.Scope(scope), view.Scope(stack.Scope))
-		}
-	}
-	view.Note(a.stderr, fmt.Sprintf("Nothing to delete: %v", noSuchStack(name, stacks)))
-	return nil
 }
 
 // finish ends the progress view, and says how to go on from a run that did not complete.
@@ -306,4 +291,28 @@ func (a *app) sameTarget() (flags string) {
 		}
 	}
 	return flags
+}
+
+// scope is where the operation has logged in, or zero.
+func (op *operation) scope() state.Scope {
+	if op.cloud == nil {
+		return state.Scope{}
+	}
+	return op.cloud.scope
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, engine.ErrNoSuchStack) || errors.Is(err, errNoTemplate)
+}
+
+// whyAbsent says why the operation has found no stack: there is none, or it is for other credentials.
+func (op *operation) whyAbsent(ctx context.Context, name string) error {
+	stacks, err := op.store.Stacks(ctx)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(stacks, func(s *state.Stack) bool { return s.Name == name }); i >= 0 {
+		return otherCredentials(stacks[i], op.scope())
+	}
+	return noSuchStack(name, stacks)
 }

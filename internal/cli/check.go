@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,8 +90,8 @@ written. It exits with 2 if something will fail, and says how to fix that.`,
 }
 
 func (a *app) checkStacks(ctx context.Context, names []string, options check.Options) (report check.Report, err error) {
-	var scope state.Scope
-	for i, name := range names {
+	var first *state.Stack
+	for _, name := range names {
 		store, stack, err := a.findStack(ctx, name)
 		if err == nil {
 			err = store.RequireKey() // it tells what to mask
@@ -98,17 +99,13 @@ func (a *app) checkStacks(ctx context.Context, names []string, options check.Opt
 		if err != nil {
 			return report, err
 		}
-		if i > 0 && stack.Scope != scope {
-			return report, fmt.Errorf("%s is in %s, but %s is in %s; check them apart", names[0], view.Scope(scope), name, view.Scope(stack.Scope))
+		if first = cmp.Or(first, stack); stack.Scope != first.Scope {
+			return report, fmt.Errorf("%s is in %s, but %s is in %s; check them apart", first.Name, view.Scope(first.Scope), name, view.Scope(stack.Scope))
 		}
-		scope = stack.Scope
 	}
-	cloud, err := a.connect(ctx, scope.Provider)
+	cloud, err := a.connectTo(ctx, first)
 	if err != nil {
 		return report, err
-	}
-	if cloud.scope != scope {
-		return report, fmt.Errorf("%s is in %s, but the credentials are for %s", names[0], view.Scope(scope), view.Scope(cloud.scope))
 	}
 	checker, err := cloud.checker(options)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/adrg/xdg"
 
+	"anneal/internal/cli/view"
 	"anneal/internal/engine"
 	"anneal/internal/provider/aws"
 	"anneal/internal/provider/aws/api"
@@ -188,4 +189,21 @@ func (a *app) newEngine(ctx context.Context, c *connection) (*engine.Engine, err
 func (c *connection) engine(store *state.Store) *engine.Engine {
 	c.store = store
 	return &engine.Engine{Store: store, Scope: c.scope, Catalog: c.catalog(), Compile: c.compile}
+}
+
+// connectTo logs in to where a stored stack is.
+func (a *app) connectTo(ctx context.Context, stack *state.Stack) (*connection, error) {
+	cloud, err := a.connect(ctx, stack.Scope.Provider)
+	if err == nil && cloud.scope != stack.Scope {
+		return nil, otherCredentials(stack, cloud.scope)
+	}
+	return cloud, err
+}
+
+// otherCredentials is the error for a stack that a login does not reach. With no login, the scope is zero.
+func otherCredentials(stack *state.Stack, login state.Scope) error {
+	if login.Provider == "" {
+		return fmt.Errorf("the only stack named %s is in the sandbox; add --sandbox", stack.Name)
+	}
+	return fmt.Errorf("%s is in %s, but the credentials are for %s", stack.Name, view.Scope(stack.Scope), view.Scope(login))
 }

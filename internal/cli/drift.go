@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -38,18 +36,16 @@ up --repair puts that back.`,
 	return cmd
 }
 
-func (op *operation) drift(ctx context.Context, name string) (*engine.DriftReport, error) {
-	_, stack, err := op.findStack(ctx, name)
-	if err != nil {
+func (op *operation) drift(ctx context.Context, name string) (report *engine.DriftReport, err error) {
+	if _, _, err := op.findStack(ctx, name); err != nil { // a slip in the name needs no login
 		return nil, err
 	}
 	e, request, err := op.start(ctx, name)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		report, err = e.Drift(ctx, request)
 	}
-	report, err := e.Drift(ctx, request)
-	if errors.Is(err, engine.ErrNoSuchStack) && stack.Scope != e.Scope {
-		err = fmt.Errorf("%s is in %s, but the credentials are for %s", name, view.Scope(stack.Scope), view.Scope(e.Scope))
+	if isAbsent(err) {
+		err = op.whyAbsent(ctx, name)
 	}
 	return report, err
 }

@@ -65,16 +65,18 @@ func (a *app) findStack(ctx context.Context, name string) (*state.Store, *state.
 	return nil, nil, fmt.Errorf("there is a stack %s in %s; credentials choose between them, but: %w", name, strings.Join(places, " and in "), err)
 }
 
+var errNoStack = errors.New("there is no stack")
+
 func noSuchStack(name string, stacks []*state.Stack) error {
 	names := slices.DeleteFunc(stackNames(stacks), func(other string) bool { return other == name })
-	return withHint(fmt.Sprintf("there is no stack %q", name), source.Suggest(name, names))
+	return withHint(fmt.Errorf("%w %q", errNoStack, name), source.Suggest(name, names))
 }
 
-func withHint(message, hint string) error {
+func withHint(err error, hint string) error {
 	if hint == "" {
-		return errors.New(message)
+		return err
 	}
-	return fmt.Errorf("%s; %s", message, hint)
+	return fmt.Errorf("%w; %s", err, hint)
 }
 
 func stackNames(stacks []*state.Stack) []string {

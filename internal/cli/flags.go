@@ -46,7 +46,7 @@ func choice[T ~string](flag, typed string, names []T) error {
 	if slices.Contains(names, T(typed)) {
 		return nil
 	}
-	return withHint(fmt.Sprintf("--%s cannot be %q", flag, typed), source.Suggest(typed, texts(names)))
+	return withHint(fmt.Errorf("--%s cannot be %q", flag, typed), source.Suggest(typed, texts(names)))
 }
 
 func texts[T ~string](names []T) (all []string) {

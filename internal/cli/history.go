@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"anneal/internal/cli/view"
-	"anneal/internal/engine"
 	"anneal/internal/source"
 	"anneal/internal/state"
 	"anneal/internal/template"
@@ -65,8 +63,8 @@ outputs are read afresh. What was deleted since is made anew, without its data.`
 			return op.revision(ctx, name, int(number), stored)
 		}
 		err = op.up(ctx, name, *rollback, nil)
-		if errors.Is(err, errNoTemplate) || errors.Is(err, engine.ErrNoSuchStack) {
-			return a.nothingToChange(ctx, name)
+		if isAbsent(err) {
+			return op.whyAbsent(ctx, name)
 		}
 		return err
 	}

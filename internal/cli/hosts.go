@@ -175,12 +175,9 @@ func (f *hostFlags) ofServers(ctx context.Context, store *state.Store, stack *st
 	if len(resources) == 0 {
 		return c, fmt.Errorf("stack %s has no servers", stack.Name)
 	}
-	cloud, err := f.connect(ctx, stack.Scope.Provider)
+	cloud, err := f.connectTo(ctx, stack)
 	if err != nil {
 		return c, err
-	}
-	if cloud.scope != stack.Scope {
-		return c, fmt.Errorf("%s is in %s, but the credentials are for %s", stack.Name, view.Scope(stack.Scope), view.Scope(cloud.scope))
 	}
 	var ids []string
 	for _, r := range resources {

@@ -114,7 +114,7 @@ shows secrets. With a KEY it prints that value alone, and a string with no quote
 		keys := cmd.Flags().Args()[1:]
 		for _, key := range keys {
 			if !outputs.Has(key) {
-				return withHint(fmt.Sprintf("stack %s has no output %q", stack.Name, key), source.Suggest(key, outputs.Keys()))
+				return withHint(fmt.Errorf("stack %s has no output %q", stack.Name, key), source.Suggest(key, outputs.Keys()))
 			}
 			outputs = outputs.Get(key)
 		}

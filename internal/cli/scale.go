@@ -47,8 +47,8 @@ After a stop, a failure or a crash, run the same command again, or up.`,
 			return adviseOnScaling(a.listMembers(cmd.Context(), args[0], scaling.Group))
 		}
 		err = op.up(cmd.Context(), args[0], *rollback, scaling)
-		if errors.Is(err, errNoTemplate) {
-			err = a.nothingToChange(cmd.Context(), args[0])
+		if isAbsent(err) {
+			err = op.whyAbsent(cmd.Context(), args[0])
 		}
 		return adviseOnScaling(err)
 	}
@@ -84,19 +84,6 @@ func adviseOnScaling(err error) error {
 		refusal.Advice = "AWS chooses its members, so change its DesiredCapacity in the template or with -p, and run up"
 	}
 	return err
-}
-
-// nothingToChange says whether the stack is missing, or is for other credentials.
-func (a *app) nothingToChange(ctx context.Context, name string) error {
-	_, stack, err := a.findStack(ctx, name)
-	switch {
-	case err != nil:
-		return err
-	case inSandbox(stack):
-		return fmt.Errorf("the only stack named %s is in the sandbox; add --sandbox", name)
-	default:
-		return fmt.Errorf("the stack %s is in %s, and these credentials are for another place", name, view.Scope(stack.Scope))
-	}
 }
 
 func (a *app) listMembers(ctx context.Context, name, groupName string) error {

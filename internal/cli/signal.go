@@ -98,16 +98,14 @@ func findResource(ctx context.Context, store *state.Store, stack *state.Stack, a
 			return at, nil
 		}
 	}
-	return nil, withHint(fmt.Sprintf("stack %s has no resource %q", stack.Name, address), source.Suggest(string(address), addresses))
+	return nil, withHint(fmt.Errorf("stack %s has no resource %q", stack.Name, address), source.Suggest(string(address), addresses))
 }
 
 // engineOf logs in to where a stack is.
 func (a *app) engineOf(ctx context.Context, stack *state.Stack) (*engine.Engine, error) {
-	c, err := a.connect(ctx, stack.Scope.Provider)
+	c, err := a.connectTo(ctx, stack)
 	if err != nil {
 		return nil, err
-	} else if c.scope != stack.Scope {
-		return nil, fmt.Errorf("the stack is in %s, and these credentials are for %s", view.Scope(stack.Scope), view.Scope(c.scope))
 	}
 	return a.newEngine(ctx, c)
 }

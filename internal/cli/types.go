@@ -39,7 +39,7 @@ func (a *app) typesCommand() *cobra.Command {
 			}
 			typ := catalog.Type(args[0])
 			if typ == nil {
-				return withHint(fmt.Sprintf("there is no type %q", args[0]), suggestType(args[0], catalog.Names()))
+				return withHint(fmt.Errorf("there is no type %q", args[0]), suggestType(args[0], catalog.Names()))
 			}
 			report := view.NewTypeReport(args[0], typ.Schema())
 			return a.report(report, func(w io.Writer) { view.Type(w, report) })
