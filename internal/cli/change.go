@@ -81,6 +81,9 @@ func (op *operation) start(ctx context.Context, name string) (*engine.Engine, en
 	if op.definition.isInstallers() {
 		return nil, request, errInstallerFile
 	}
+	if empty := op.definition.checkNotEmpty(); empty != nil {
+		return nil, request, empty
+	}
 	provider, err := op.provider(ctx, name)
 	if err != nil {
 		return nil, request, err

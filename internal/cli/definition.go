@@ -15,7 +15,6 @@ import (
 	"anneal/internal/provider/aws"
 	"anneal/internal/source"
 	"anneal/internal/template"
-	"anneal/internal/template/cfn"
 	"anneal/internal/template/cluster"
 )
 
@@ -79,26 +78,6 @@ func (f *definitionFlags) checkValues() error {
 	}
 	_, err := parseTags(f.tags)
 	return err
-}
-
-// provider returns the provider that the template is written for, or "" if there is no template.
-// One in S3 cannot be read before a login, so it counts as CloudFormation unless the flags choose OpenStack.
-func (f *definitionFlags) provider(chosen string) string {
-	switch address, err := url.Parse(f.template); {
-	case f.template == "":
-		return ""
-	case err == nil && aws.InS3(address) && cmp.Or(chosen, awsProvider) == awsProvider:
-		return awsProvider
-	}
-	switch cloud, isCluster := cluster.Recognize(f.sources(), f.template); {
-	case isCluster:
-		f.isCluster = true
-		return cmp.Or(map[string]string{cluster.OpenStack: openstackProvider, cluster.AWS: awsProvider}[cloud], noProvider)
-	case cfn.Recognize(f.sources(), f.template):
-		return awsProvider
-	default:
-		return openstackProvider
-	}
 }
 
 // suits finds the flags that would have no effect with a provider.

@@ -1,27 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"anneal/internal/inventory"
-	"anneal/internal/inventory/installer"
-	"anneal/internal/provider/aws"
 )
-
-var errInstallerFile = errors.New("an installer's file lists hosts that exist, and creates nothing; " +
-	"use `anneal inventory -t FILE` or `anneal play -t FILE PLAYBOOK`")
-
-// isInstallers reports whether -t names an installer.cfg.yml.
-func (f *definitionFlags) isInstallers() bool {
-	address, err := url.Parse(f.template)
-	inS3 := err == nil && aws.InS3(address) // it cannot be read before a login, and a failure is remembered
-	return f.template != "" && !inS3 && installer.Recognize(f.sources(), f.template)
-}
 
 func (a *app) inventoryCommand() *cobra.Command {
 	cmd := &cobra.Command{

@@ -67,6 +67,9 @@ func validate(ctx context.Context, flags *definitionFlags, provider string) sour
 		}
 		return diagnostics
 	}
+	if empty := flags.checkNotEmpty(); empty != nil {
+		return empty
+	}
 	flags.cloud = offline(provider)
 	definition, err := flags.define(nil)
 	if err != nil {
