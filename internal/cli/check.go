@@ -47,9 +47,7 @@ written. It exits with 2 if something will fail, and says how to fix that.`,
 		Example: `  anneal check network masters workers
   anneal check --vpc vpc-0123456789abcdef0   # needs no state
   anneal check masters --controller aws-load-balancer-controller --cluster-name prod`,
-		ValidArgsFunction: func(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			return a.completeStack(cmd, nil, typed)
-		},
+		ValidArgsFunction: a.completeStacks,
 	}
 	var options check.Options
 	vpc := cmd.Flags().String("vpc", "", "check the VPC with this `id`, in place of stacks")

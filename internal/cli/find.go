@@ -7,10 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
 	"anneal/internal/cli/view"
-	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
 )
@@ -85,41 +82,4 @@ func stackNames(stacks []*state.Stack) []string {
 		names[i] = stack.Name
 	}
 	return slices.Compact(names)
-}
-
-// completeStack completes a stack's name, and after it the name of an output.
-func (a *app) completeStack(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	_, stacks, _ := a.stacks(cmd.Context()) // with no state there is nothing to offer
-	if len(args) == 0 {
-		return stackNames(stacks), cobra.ShellCompDirectiveNoFileComp
-	}
-	var keys []string
-	for _, stack := range stacks {
-		if cmd.Name() == "output" && len(args) == 1 && stack.Name == args[0] {
-			keys = append(keys, stack.Outputs.Keys()...)
-		}
-	}
-	return keys, cobra.ShellCompDirectiveNoFileComp
-}
-
-// completeObjects completes a stack's name, and after it the address of an object whose type is wanted.
-func (a *app) completeObjects(cmd *cobra.Command, args []string, typed string, wanted func(resource.Type) bool) ([]cobra.Completion, cobra.ShellCompDirective) {
-	if len(args) != 1 {
-		return a.completeStack(cmd, args, typed)
-	}
-	var addresses []string
-	store, stacks, _ := a.stacks(cmd.Context()) // with no state there is nothing to offer
-	for _, stack := range stacks {
-		if stack.Name != args[0] {
-			continue
-		}
-		objects, _ := store.Objects(cmd.Context(), stack)
-		catalog := offline(stack.Scope.Provider).catalog()
-		for _, o := range objects {
-			if wanted(catalog.Type(o.Type)) {
-				addresses = append(addresses, string(o.Address))
-			}
-		}
-	}
-	return addresses, cobra.ShellCompDirectiveNoFileComp
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"anneal/internal/cli/view"
 	"anneal/internal/source"
@@ -69,18 +68,6 @@ outputs are read afresh. What was deleted since is made anew, without its data.`
 		return err
 	}
 	return cmd
-}
-
-// registerPlanningWithoutFiles is registerPlanning less -t and -e.
-func (op *operation) registerPlanningWithoutFiles(cmd *cobra.Command) {
-	all := &cobra.Command{}
-	op.registerPlanning(all)
-	op.definition.cmd = cmd
-	all.Flags().VisitAll(func(flag *pflag.Flag) {
-		if flag.Name != "template" && flag.Name != "environment" {
-			cmd.Flags().AddFlag(flag)
-		}
-	})
 }
 
 // revision returns the definition to go back to, and warns of the sizes that do not.

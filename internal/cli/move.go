@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -116,18 +115,11 @@ func (a *app) edit(ctx context.Context, edit *engine.StateEdit, yes bool) error 
 
 // aimMoves gives the commands that a plan suggests the flags that reach its stack.
 func (a *app) aimMoves(plan *engine.Plan) {
-	plain := *a
-	plain.aws.ResponseBucket = "" // which move does not take
+	mover := *a
+	mover.aws.ResponseBucket = "" // which move does not take
 	for i := range plan.Twins {
 		command := &plan.Twins[i].Command
 		words, _, _ := strings.Cut(*command, " -- ")
-		*command = words + plain.sameTarget() + (*command)[len(words):]
+		*command = words + mover.sameTarget() + (*command)[len(words):]
 	}
-}
-
-// completeAddress completes a stack's name, and after it an address.
-func (a *app) completeAddress(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	addresses, directive := a.completeObjects(cmd, args, typed, func(resource.Type) bool { return true })
-	slices.Sort(addresses)
-	return slices.Compact(addresses), directive
 }

@@ -102,11 +102,3 @@ func (a *app) listMembers(ctx context.Context, name, groupName string) error {
 	report := view.NewGroupReport(stack, objects, group)
 	return a.report(report, func(w io.Writer) { view.Group(w, report) })
 }
-
-// completeGroup completes a stack's name, and after it the address of a group.
-func (a *app) completeGroup(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return a.completeObjects(cmd, args, typed, func(typ resource.Type) bool {
-		_, scalable := typ.(resource.Scalable)
-		return scalable
-	})
-}
