@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"anneal/internal/words"
 )
 
 // neededAddresses is how many must be free in each subnet of a load balancer.
@@ -217,12 +219,12 @@ func (c *cluster) summary() string {
 	for _, p := range c.placements() {
 		kinds = append(kinds, p.kind())
 	}
-	nodes := count(c.nodes, "node")
+	nodes := words.Count(len(c.nodes), "node")
 	if zones := c.zonesOf(c.homes()); len(zones) > 0 {
 		nodes += " in " + all(zones)
 	}
 	text := fmt.Sprintf("Checked %s for the %s load balancers of %s, by the rules of %s: %s, and %s.",
-		c.vpc, all(kinds), c.nodeTag(), rules, count(c.subnets, "subnet"), nodes)
+		c.vpc, all(kinds), c.nodeTag(), rules, words.Count(len(c.subnets), "subnet"), nodes)
 	if c.privateByDesign() {
 		text += " The VPC has no internet gateway, and is taken to be private by design."
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"anneal/internal/value"
+	"anneal/internal/words"
 )
 
 // OpenStack is what some Neutron networks hold. Each map is by id.
@@ -80,7 +81,7 @@ func (o *OpenStack) judge(options Options) (v verdict) {
 		v.faults[i].presumed = !marked
 	}
 	v.checked = []string{fmt.Sprintf("Checked %s for %s, by the rules of %s: %s.",
-		agree(networks, "the network ", "the networks ")+some(networks), checked, CloudProviderOpenStack, count(nodes, "node"))}
+		agree(networks, "the network ", "the networks ")+some(networks), checked, CloudProviderOpenStack, words.Count(len(nodes), "node"))}
 	return v
 }
 

@@ -3,10 +3,9 @@ package view
 import (
 	"fmt"
 	"io"
-	"strings"
 
 	"anneal/internal/engine"
-	"anneal/internal/resource"
+	"anneal/internal/words"
 )
 
 // Adoption is the result of adopt. It has an Inheritance only if this run took the stack.
@@ -28,15 +27,16 @@ type SavedFiles struct {
 
 // AdoptionPlan prints what an adoption would take, what it would not, and what is left to do.
 func AdoptionPlan(w io.Writer, a Adoption, release bool) {
+	const few = 5
 	fmt.Fprintf(w, "%s is %s in Heat, with these resources:\n", strong.Render(a.Stack), oneLine(a.HeatStatus))
 	inherited(w, a.Inheritance)
 	fmt.Fprintln(w, "\n"+caution.Render("These do not carry over:"))
 	losses := append([]string{"Heat's events"}, a.Dropped...)
 	if len(a.Signalled) > 0 {
-		losses = append(losses, "the signal and metadata URLs of "+some(a.Signalled)+": they get new ones, and Heat's end with the release")
+		losses = append(losses, "the signal and metadata URLs of "+words.Some(a.Signalled, few)+": they get new ones, and Heat's end with the release")
 	}
 	if len(a.Holders) > 0 {
-		losses = append(losses, "the old URLs within "+some(a.Holders)+": a guest keeps those until it is rebuilt; `anneal up --repair` gives an alarm the new ones")
+		losses = append(losses, "the old URLs within "+words.Some(a.Holders, few)+": a guest keeps those until it is rebuilt; `anneal up --repair` gives an alarm the new ones")
 	}
 	for _, loss := range losses {
 		fmt.Fprintln(w, "  - "+oneLine(loss))
@@ -115,16 +115,4 @@ func afterwards(w io.Writer, inheritance *engine.Inheritance) {
 		fmt.Fprintln(w, "\nNothing is written to the cloud now. The next up would do this:")
 		Plan(w, next)
 	}
-}
-
-func some(addresses []resource.Address) string {
-	const most = 5
-	var names []string
-	for _, address := range addresses[:min(len(addresses), most)] {
-		names = append(names, string(address))
-	}
-	if len(addresses) > most {
-		names = append(names, fmt.Sprintf("and %d more", len(addresses)-most))
-	}
-	return strings.Join(names, ", ")
 }

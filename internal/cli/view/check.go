@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"anneal/internal/check"
+	"anneal/internal/words"
 )
 
 // Check prints each finding under the object to look at, and then what was checked.
@@ -19,12 +20,9 @@ func Check(w io.Writer, report check.Report) {
 	for _, sentence := range report.Checked {
 		fmt.Fprintln(w, oneLine(sentence))
 	}
-	switch n := len(report.Findings); n {
-	case 0:
+	if len(report.Findings) == 0 {
 		fmt.Fprintln(w, good.Render("No findings."))
-	case 1:
-		fmt.Fprintln(w, alarm.Render("1 finding."))
-	default:
-		fmt.Fprintln(w, alarm.Render(fmt.Sprintf("%d findings.", n)))
+	} else {
+		fmt.Fprintln(w, alarm.Render(words.Count(len(report.Findings), "finding")+"."))
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"anneal/internal/engine"
+	"anneal/internal/words"
 )
 
 // Drift prints the findings under their objects, and then what was checked. repair is the command to suggest.
@@ -27,10 +28,7 @@ func Drift(w io.Writer, report *engine.DriftReport, repair string) {
 		}
 		fmt.Fprintln(w, faint.Render(oneLine("Not compared in "+unchecked.Type+": "+what+".")))
 	}
-	checked := fmt.Sprintf("%d objects", report.Checked)
-	if report.Checked == 1 {
-		checked = "1 object"
-	}
+	checked := words.Count(report.Checked, "object")
 	if objects == 0 {
 		fmt.Fprintln(w, good.Render(fmt.Sprintf("No drift found in %s (%s).", report.Stack, checked)))
 		return
