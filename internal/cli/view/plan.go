@@ -65,15 +65,29 @@ func twins(w io.Writer, twins []engine.Twin) {
 	}
 }
 
+// retain is what people are told of a delete that leaves the object in the cloud.
+const retain state.Action = "retain"
+
+func shownAction(change engine.Change) state.Action {
+	if change.Action == state.Delete && change.Retained {
+		return retain
+	}
+	return change.Action
+}
+
 func total(plan *engine.Plan) string {
 	counts, losses := map[state.Action]int{}, 0
 	for _, change := range plan.Changes {
-		if counts[change.Action]++; change.LosesData {
+		if counts[shownAction(change)]++; change.LosesData {
 			losses++
 		}
 	}
-	text := fmt.Sprintf("%d to create, %d to update, %d to replace, %d to delete.",
+	text := fmt.Sprintf("%d to create, %d to update, %d to replace, %d to delete",
 		counts[state.Create], counts[state.Update], counts[state.Replace], counts[state.Delete])
+	if counts[retain] > 0 {
+		text += fmt.Sprintf(", %d to retain", counts[retain])
+	}
+	text += "."
 	if len(plan.Undecided) > 0 {
 		text += fmt.Sprintf(" %d decided during apply.", len(plan.Undecided))
 	}
@@ -151,7 +165,7 @@ func (o outline) block(change engine.Change) *block {
 	b := &block{sign: " ", names: []string{oneLine(change.Address.Name())}, heading: faint.Render(oneLine(change.Type))}
 	if action, acts := actions[change.Action]; acts {
 		b.sign = action.style.Render(action.sign)
-		b.heading += "  " + action.style.Render(string(change.Action))
+		b.heading += "  " + action.style.Render(string(shownAction(change)))
 	}
 	if change.LosesData {
 		b.heading += "  " + alarm.Render("LOSES DATA")

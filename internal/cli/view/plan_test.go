@@ -88,7 +88,7 @@ These stored parameters are not given now, and return to their defaults:
 ! a  T  replace
     # the old object is deleted first
     zone: (not set) -> (known after apply)  (forces replacement)
-- b  T  delete
+- b  T  retain
     # the object stays in the cloud, as it is retained or external
 + c  T  create
     # it is gone
@@ -98,7 +98,7 @@ These stored parameters are not given now, and return to their defaults:
   later  Group
     # its members are known only during apply
 
-Plan for web: 2 to create, 0 to update, 1 to replace, 2 to delete. 1 decided during apply.
+Plan for web: 2 to create, 0 to update, 1 to replace, 1 to delete, 1 to retain. 1 decided during apply.
 `, func(w io.Writer) { Plan(w, plan) })
 }
 
