@@ -2,16 +2,12 @@ package heat
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"anneal/internal/engine"
-	"anneal/internal/provider/builtin"
-	"anneal/internal/provider/openstack/nova"
 	"anneal/internal/resource"
 	"anneal/internal/state"
-	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -83,13 +79,8 @@ func (c *call) listResources() error {
 		return err
 	}
 	depth, err := c.depth()
-	if err != nil {
+	if err := cmp.Or(err, c.checkResourceFilters()); err != nil {
 		return err
-	}
-	for key := range c.query {
-		if !slices.Contains(resourceFilters, key) && !slices.Contains([]string{"nested_depth", "with_detail", "with_attr"}, key) {
-			return badRequest("resources cannot be filtered by %q, only by %s", key, strings.Join(resourceFilters, ", "))
-		}
 	}
 	r, err := c.roster(s.top)
 	var top *engine.Outline
@@ -114,22 +105,30 @@ func (c *call) listResources() error {
 	return c.ok(object{"resources": bodies})
 }
 
-var resourceFilters = []string{"action", "name", "physical_resource_id", "status", "type"}
+func (c *call) checkResourceFilters() error {
+	filters, options := []string{"action", "name", "physical_resource_id", "status", "type"}, []string{"nested_depth", "with_detail", "with_attr"}
+	for key := range c.query {
+		if !slices.Contains(filters, key) && !slices.Contains(options, key) {
+			return badRequest("resources cannot be filtered by %q, only by %s", key, strings.Join(filters, ", "))
+		}
+	}
+	return nil
+}
 
 func (c *call) allowsResource(at *state.Standing) bool {
 	return c.allows("type", at.Type) && c.allows("name", at.Address.Name()) && c.allows("physical_resource_id", physicalID(at)) &&
 		c.allowsStatus("action", "status", status(at.Action, at.Outcome))
 }
 
-// found is the resource that a path names.
-type found struct {
+// namedResource is the one that a path names.
+type namedResource struct {
 	*state.Standing
 	around stack
 	roster *roster
 }
 
 // resource finds it by its name, or else by its object's id.
-func (c *call) resource() (f found, err error) {
+func (c *call) resource() (f namedResource, err error) {
 	if f.around, err = c.stack(); err != nil {
 		return f, err
 	}
@@ -167,88 +166,4 @@ func (c *call) showResource() error {
 	body := c.resourceBody(f.roster, f.Standing)
 	body["description"], body["attributes"] = "", c.attributes(outline, f.Standing)
 	return c.ok(object{"resource": body})
-}
-
-func (c *call) showMetadata() error {
-	f, err := c.resource()
-	if err != nil {
-		return err
-	}
-	outline, err := c.inspect(f.around)
-	if err != nil {
-		return err
-	}
-	metadata := value.Map()
-	if outline != nil {
-		for _, r := range outline.Resources() {
-			if r.Address == f.Address {
-				metadata = known(r.Metadata)
-			}
-		}
-	}
-	if f.Object != nil && !nova.AgentSettings(f.Object.Object).IsZero() {
-		offers, err := c.software().Offers(c.ctx, f.Object.ID)
-		if err != nil {
-			return err
-		}
-		metadata = forAgent(metadata, f.Object, c.answerable(offers))
-	}
-	return c.ok(object{"metadata": metadata})
-}
-
-func forAgent(metadata value.Value, server *state.Object, offers value.Value) value.Value {
-	return metadata.With("os-collect-config", nova.AgentSettings(server.Object)).With("deployments", offers)
-}
-
-// answerable shows a writer the URLs at which offers are answered, which allow no more than a token does. Other secrets stay masked.
-func (c *call) answerable(offers value.Value) value.Value {
-	return offers.Transform(func(offer value.Value) value.Value {
-		return offer.With("inputs", offer.Get("inputs").Transform(func(input value.Value) value.Value {
-			if c.caller.Writer && input.Get("name").Str() == builtin.SignalInput {
-				return input.Reveal()
-			}
-			return input
-		}))
-	})
-}
-
-// markUnhealthy marks all that a nested stack or a group holds, since only objects can be replaced.
-func (c *call) markUnhealthy() error {
-	f, err := c.resource()
-	if err != nil {
-		return err
-	}
-	body, err := c.body()
-	if err != nil {
-		return err
-	}
-	mark := body.Get("mark_unhealthy")
-	if mark.Kind() != value.KindBool || body.Without("mark_unhealthy", "resource_status_reason").Len() > 0 {
-		return badRequest("the body must have mark_unhealthy, as true or false, and besides that only resource_status_reason")
-	}
-	event, why := state.Event{Address: f.Address, Type: f.Type, ID: physicalID(f.Standing), Action: state.Check, Outcome: state.Complete}, ""
-	if event.Message = "marked healthy"; mark.Bool() {
-		why = cmp.Or(body.Get("resource_status_reason").Str(), "marked unhealthy")
-		event.Outcome, event.Message = state.Failed, why
-	}
-	err = c.Store.Amend(c.ctx, f.around.top, func(in *state.Inbox) error {
-		if in.Stack.Outcome == state.InProgress {
-			return busy(in.Stack)
-		}
-		if err := engine.CheckReplaceable(in.Stack, f.Address); err != nil && mark.Bool() {
-			return forProtection(err)
-		}
-		for _, at := range f.roster.all {
-			if o := at.Object; o != nil && o.Form == state.Plain && o.OnDelete != template.External && f.Address.Holds(at.Address) {
-				if err := in.MarkUnhealthy(c.ctx, o, why); err != nil {
-					return err
-				}
-			}
-		}
-		return in.Note(c.ctx, event)
-	})
-	if err != nil {
-		return err
-	}
-	return c.ok(json.RawMessage("null"))
 }

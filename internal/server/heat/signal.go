@@ -7,9 +7,6 @@ import (
 	"net/http"
 
 	"anneal/internal/provider/builtin"
-	"anneal/internal/provider/openstack/nova"
-
-	"anneal/internal/value"
 )
 
 // mostSignal bounds a signal's body, which may hold what a script printed.
@@ -77,19 +74,6 @@ func (c *call) send(signal builtin.Signal) (err error) {
 	default:
 		return c.ok(receipt)
 	}
-}
-
-// pollMetadata answers os-collect-config, in a guest.
-func (c *call) pollMetadata(target builtin.Target) error {
-	top, server, err := target.Open(c.ctx, c.Store)
-	if server == nil || nova.AgentSettings(server.Object).IsZero() {
-		return cmp.Or[error](err, errWrongSecret)
-	}
-	offers, err := builtin.Software{Store: c.Store, Scope: top.Scope}.Offers(c.ctx, server.ID)
-	if err != nil {
-		return err
-	}
-	return c.ok(forAgent(value.Null, server, offers).Reveal())
 }
 
 // Deliver sends a signal, and has any scaling that it asks for carried out.

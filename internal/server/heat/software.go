@@ -60,8 +60,8 @@ func (c *call) listConfigs() error {
 	})})
 }
 
-// user returns a deployment of a configuration, or nil.
-func (c *call) user(configID string) (*state.Document, error) {
+// deploymentOf returns a deployment of a configuration, or nil.
+func (c *call) deploymentOf(configID string) (*state.Document, error) {
 	all, err := c.software().Shelf().List(c.ctx, builtin.DeploymentKind, "")
 	if at := slices.IndexFunc(all, func(d *state.Document) bool { return d.Body.Get("config_id").Str() == configID }); at >= 0 {
 		return all[at], nil
@@ -73,9 +73,9 @@ func (c *call) showConfig() error {
 	id := c.r.PathValue("config")
 	config, err := c.software().Config(c.ctx, id)
 	if err == nil && config.IsNull() { // it may be what a stack's deployment offers
-		var user *state.Document
-		if user, err = c.user(id); user != nil {
-			config, err = c.software().ConfigOf(c.ctx, user)
+		var deployment *state.Document
+		if deployment, err = c.deploymentOf(id); deployment != nil {
+			config, err = c.software().ConfigOf(c.ctx, deployment)
 		}
 	}
 	if config.IsNull() {
@@ -89,10 +89,10 @@ func (c *call) deleteConfig() error {
 	if d, err := c.software().Shelf().Get(c.ctx, builtin.ConfigKind, id); d == nil {
 		return cmp.Or(err, notFound("there is no software config %s that was made through the API; a stack's goes with its resource", id))
 	}
-	if user, err := c.user(id); err != nil {
+	if deployment, err := c.deploymentOf(id); err != nil {
 		return err
-	} else if user != nil {
-		return badRequest("the software config is in use by deployment %s; delete that first", user.ID)
+	} else if deployment != nil {
+		return badRequest("the software config is in use by deployment %s; delete that first", deployment.ID)
 	}
 	if err := c.software().Shelf().Remove(c.ctx, builtin.ConfigKind, id); err != nil {
 		return err

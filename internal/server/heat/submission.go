@@ -1,13 +1,10 @@
 package heat
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,8 +52,8 @@ func (c *call) submission() (submission, error) {
 	return submission{body}, err
 }
 
-// text returns a file, which clients send as text or as what it parses to.
-func text(v value.Value) []byte {
+// fileBytes returns a file, which clients send as text or as what it parses to.
+func fileBytes(v value.Value) []byte {
 	if v.Kind() == value.KindString {
 		return []byte(v.Str())
 	}
@@ -81,7 +78,7 @@ func blank(publicURL string) *template.Definition {
 // layOver changes a definition to what the submission asks for.
 func (s submission) layOver(d *template.Definition) (err error) {
 	put := func(written string, content value.Value) string {
-		name, failure := d.Files.Put(written, text(content))
+		name, failure := d.Files.Put(written, fileBytes(content))
 		if failure != nil && err == nil {
 			err = badRequest("cannot take the file %s: %v", source.Shown(written), failure)
 		}
@@ -106,7 +103,7 @@ func (s submission) layOver(d *template.Definition) (err error) {
 		added = append(added, put(written, s.Get("files").Get(written)))
 	}
 	if given := s.Get("environment"); added == nil && !given.IsZero() {
-		added = []string{put(fmt.Sprintf(environmentName, sha256.Sum256(text(given))), given)}
+		added = []string{put(fmt.Sprintf(environmentName, sha256.Sum256(fileBytes(given))), given)}
 	}
 	d.Environments = append(slices.DeleteFunc(d.Environments, func(name string) bool { return slices.Contains(added, name) }), added...)
 	s.layParameters(d, added)
@@ -186,53 +183,4 @@ func (s submission) settings(old state.Settings) (state.Settings, error) {
 		return old, badRequest("a stack can have %d tags of %d characters at most", mostTags, longestTag)
 	}
 	return old, nil
-}
-
-// invalid words the mistakes in a definition for a client. Any other error is returned as it is.
-func invalid(definition *template.Definition, err error) error {
-	diagnostics, mistaken := errors.AsType[source.Diagnostics](err)
-	if !mistaken {
-		return err
-	}
-	const most = 20
-	var lines []string
-	for _, d := range diagnostics {
-		if d.Severity == source.Error && len(lines) < most {
-			line := place(definition, d.Pos) + d.Message
-			lines = append(lines, strings.TrimSuffix(line+"; "+d.Hint, "; "))
-		}
-	}
-	return &fault{http.StatusBadRequest, "StackValidationFailed", strings.Join(lines, "\n")}
-}
-
-// place says where a mistake is. Clients turn templates into JSON, whose lines mean nothing to the user, so there it is a path.
-func place(definition *template.Definition, pos source.Pos) string {
-	if pos.File == "" {
-		return ""
-	}
-	if data, _ := definition.Files.Read(pos.File); !json.Valid(data) {
-		return pos.String() + ": "
-	}
-	before := func(other source.Pos) bool {
-		return cmp.Or(cmp.Compare(other.Line, pos.Line), cmp.Compare(other.Column, pos.Column)) <= 0
-	}
-	var path []string
-	for node := parsed(definition, pos.File); node != nil; {
-		var step string
-		var next *source.Node
-		for _, pair := range node.Pairs {
-			if before(pair.KeyPos) {
-				step, next = pair.Key, pair.Value
-			}
-		}
-		for i, item := range node.Items {
-			if before(item.Pos) {
-				step, next = strconv.Itoa(i), item
-			}
-		}
-		if node = next; next != nil {
-			path = append(path, step)
-		}
-	}
-	return strings.TrimPrefix(strings.TrimSuffix(pos.File+": "+strings.Join(path, "."), ": ")+": ", rootName+": ")
 }
