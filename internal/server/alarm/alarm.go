@@ -107,15 +107,17 @@ func (e *Evaluator) evaluate(ctx context.Context, stack *state.Stack, o state.Ob
 			return errors.Join(failure, err)
 		}
 	}
+	owed := false // an action has failed in a way that may pass
 	if changed || a.Repeat {
 		for _, target := range map[string][]builtin.Target{firing: a.OnAlarm, quiet: a.OnOK}[v.state] {
-			failure = errors.Join(failure, e.call(ctx, target, !changed))
+			err := e.call(ctx, target, !changed)
+			failure, owed = errors.Join(failure, err), owed || err != nil && !errors.Is(err, errNoTarget)
 		}
 	}
-	if !changed || ctx.Err() != nil && v.state != unknown {
+	if !changed || owed {
 		return failure
 	}
-	// This comes last, so that after a crash or a stop the actions are called again and not lost.
+	// This comes last, so that after a crash, a stop or a failure the actions are called again and not lost.
 	return errors.Join(failure, e.Store.Amend(lasting, stack, func(in *state.Inbox) error {
 		return in.Remember(lasting, o.ID, state.Memo{Text: v.gist(), Since: time.Now(), Until: before.Until})
 	}))
@@ -156,11 +158,13 @@ func (e *Evaluator) verdict(ctx context.Context, a builtin.Alarm, unfit error, l
 	return judge(a, servers, samples, w.end), nil
 }
 
+var errNoTarget = errors.New("an action's URL opens nothing in this state")
+
 // call sends a signal as if to the URL, but with no request.
 func (e *Evaluator) call(ctx context.Context, target builtin.Target, repeat bool) error {
 	stack, o, err := target.Open(ctx, e.Store)
 	if o == nil {
-		return cmp.Or(err, errors.New("an action's URL opens nothing in this state"))
+		return cmp.Or(err, errNoTarget)
 	}
 	_, err = e.Deliver(ctx, builtin.Signal{Stack: stack, Address: o.Address, Object: o, Repeat: repeat})
 	return err
