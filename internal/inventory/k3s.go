@@ -9,8 +9,6 @@ import (
 	"anneal/internal/value"
 )
 
-const k3sPort = 6443
-
 func k3s() layout {
 	return layout{
 		title:    "k3s-ansible",
@@ -66,7 +64,7 @@ func k3sNodeFlags(host Host) []string {
 func (c Cluster) k3sServerFlags(host Host, endpoint string) []string {
 	flags := k3sNodeFlags(host)
 	// api_port tells only the clients.
-	if port := c.Endpoint.Port; port != 0 && port != k3sPort {
+	if port := c.Endpoint.Port; port != 0 && port != K3s.APIPort() {
 		flags = append(flags, fmt.Sprintf("--https-listen-port=%d", port))
 	}
 	// k3s-ansible puts the endpoint in the configuration file, whose list these flags may replace.

@@ -47,6 +47,14 @@ func (l Layout) Group(role string) string {
 	return cmp.Or(known.groups[role], role)
 }
 
+// APIPort returns the port that the layout's playbooks use unless they are told another.
+func (l Layout) APIPort() int {
+	if l == OpenShift3 {
+		return 8443
+	}
+	return 6443
+}
+
 // Inventory lays the hosts out for the cluster's layout. It refuses a cluster in
 // which Check finds an error.
 func (c Cluster) Inventory() (Inventory, error) {

@@ -43,10 +43,7 @@ type Resource struct {
 
 // Cluster returns the resources' servers as hosts, and a warning for each one that it leaves out.
 func Cluster(stack string, layout inventory.Layout, resources []Resource, found map[string][]Server) (c inventory.Cluster, warnings []string) {
-	c.Layout, c.Endpoint.Port = layout, 6443
-	if layout == inventory.OpenShift3 {
-		c.Endpoint.Port = 8443
-	}
+	c.Layout, c.Endpoint.Port = layout, layout.APIPort()
 	var listed []Server
 	var paths []string
 	for _, r := range slices.SortedFunc(slices.Values(resources), func(a, b Resource) int { return a.Address.Compare(b.Address) }) {

@@ -8,7 +8,7 @@ import (
 type choice struct{}
 
 var choiceSchema = resource.Schema{
-	Name: ChoiceType,
+	Name: "Anneal::Choice",
 	Doc:  "Keeps what anneal chose, such as a flavor, so that it stands until something else is asked for.",
 	Properties: []resource.Property{
 		// Replacing keeps the old choice until the run succeeds, so that a rollback finds it.

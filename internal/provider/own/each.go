@@ -8,7 +8,7 @@ import (
 type each struct{}
 
 var eachSchema = resource.Schema{
-	Name: EachType,
+	Name: "Anneal::Each",
 	Doc:  "One resource for each key of a map. Any attribute is given for each member, by name.",
 	Properties: []resource.Property{
 		{Name: "type", Doc: "The members' type.", Type: resource.String, Required: true, OnChange: resource.Update},

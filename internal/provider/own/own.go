@@ -4,13 +4,5 @@ package own
 
 import "anneal/internal/resource"
 
-// The types' names.
-const (
-	PoolType   = "Anneal::Pool"
-	EachType   = "Anneal::Each"
-	ChoiceType = "Anneal::Choice"
-	SSHKeyType = "Anneal::SSHKey"
-)
-
 // Register adds the types to a catalog.
 func Register(catalog *resource.Catalog) { catalog.Add(pool{}, each{}, choice{}, sshKey{}) }

@@ -11,7 +11,7 @@ import (
 type pool struct{}
 
 var poolSchema = resource.Schema{
-	Name: PoolType,
+	Name: "Anneal::Pool",
 	Doc:  "A cluster's like machines, numbered from 0. Those that exist change one at a time. Any attribute is given for each member, by number.",
 	Properties: []resource.Property{
 		{

@@ -15,7 +15,7 @@ import (
 type sshKey struct{}
 
 var sshKeySchema = resource.Schema{
-	Name: SSHKeyType,
+	Name: "Anneal::SSHKey",
 	Doc:  "An Ed25519 key for a user or a host, made once.",
 	Attributes: []resource.Attribute{
 		{Name: "public_key", Doc: "As in authorized_keys."},

@@ -53,7 +53,7 @@ func (a aws) ground(top *stack) {
 	a.declareNetwork(top)
 	top.add(a.pos("ssh"), firewall, "AWS::EC2::SecurityGroup", func(s scope) fields {
 		return fields{
-			"GroupDescription": "Every machine of the cluster", "VpcId": a.vpc(s),
+			"GroupDescription": "Every machine of the cluster", "VpcId": a.networkID(s),
 			"SecurityGroupIngress": ec2Rules(a.clusterRules()), "Tags": tags(clusterName(s), clusterName(s)),
 		}
 	})
@@ -68,14 +68,14 @@ func (a aws) pool(top *stack, p *pool) (func(scope) fields, []string) {
 		if a.hasBalancer() && p.has(inventory.Master) {
 			rules = append(rules, tcp(a.API.Port).forEC2("SourceSecurityGroupId", s.id("api_firewall")))
 		}
-		return fields{"GroupDescription": "Pool " + p.name, "VpcId": a.vpc(s), "SecurityGroupIngress": rules, "Tags": tags(named(s, p.name), value.Null)}
+		return fields{"GroupDescription": "Pool " + p.name, "VpcId": a.networkID(s), "SecurityGroupIngress": rules, "Tags": tags(named(s, p.name), value.Null)}
 	})
 	if p.AntiAffinity != "" {
 		strategy := map[string]fields{"hard": {"Strategy": "spread"}, "soft": {"Strategy": "partition", "PartitionCount": 7}}[p.AntiAffinity]
 		top.add(a.pos(p.at("anti_affinity")...), p.placement(), "AWS::EC2::PlacementGroup", fixed(strategy))
 	}
 	return func(s scope) fields {
-		shared := fields{"vpc": a.vpc(s), publicTier: a.subnets(s, publicTier), privateTier: a.subnets(s, privateTier), "groups": []any{s.id(firewall), s.id(p.firewall())}}
+		shared := fields{"vpc": a.networkID(s), publicTier: a.subnets(s, publicTier), privateTier: a.subnets(s, privateTier), "groups": []any{s.id(firewall), s.id(p.firewall())}}
 		if p.AntiAffinity != "" {
 			shared["placement"] = s.id(p.placement())
 		}
@@ -122,26 +122,17 @@ func (p *pool) zones(s scope) value.Value {
 }
 
 func (a aws) machine(m *stack, p *pool) func(scope) fields {
-	at := a.pos(p.path...)
 	a.declareInstance(m, p)
 	a.declareVolumes(m, p)
-	m.add(at, "address", "AWS::EC2::EIP", func(s scope) fields {
-		return fields{"Domain": "vpc", "InstanceId": s.id("server"), "Tags": tags(p.machineName(s), value.Null)}
-	}).Condition = when(p.allocates)
-	a.declareBorrowed(m, p)
-	m.add(at, "association", "AWS::EC2::EIPAssociation", func(s scope) fields {
-		return fields{"AllocationId": s.chosen(borrowed, "id"), "InstanceId": s.id("server")}
-	}).Condition = when(p.borrows)
-
-	return func(s scope) fields {
-		facts := fields{"address": s.attribute("server", "PrivateIp")}
-		if p.borrows(s) {
-			facts["public_address"] = s.chosen(borrowed, "address")
-		} else if p.allocates(s) {
-			facts["public_address"] = s.attribute("address", "PublicIp")
-		}
-		return facts
-	}
+	return a.declareAddress(m, p, addressTypes{
+		allocation: "AWS::EC2::EIP", association: "AWS::EC2::EIPAssociation", attribute: "PublicIp",
+		allocate: func(s scope) fields {
+			return fields{"Domain": "vpc", "InstanceId": s.id("server"), "Tags": tags(p.machineName(s), value.Null)}
+		},
+		associate: func(s scope) fields {
+			return fields{"AllocationId": s.chosen(borrowed, "id"), "InstanceId": s.id("server")}
+		},
+	}, func(s scope) any { return s.attribute("server", "PrivateIp") })
 }
 
 func (a aws) declareInstance(m *stack, p *pool) {
@@ -208,7 +199,7 @@ func (a aws) balancer(top *stack) expr {
 	top.add(a.pos("api", "allow"), "api_firewall", "AWS::EC2::SecurityGroup", func(s scope) fields {
 		port := tcp(a.API.Port)
 		rules := append(ec2Rules(rulesFor(port, a.apiClients())), port.forEC2("SourceSecurityGroupId", s.id(firewall)))
-		return fields{"GroupDescription": "The API load balancer", "VpcId": a.vpc(s), "SecurityGroupIngress": rules, "Tags": tags(named(s, "api"), value.Null)}
+		return fields{"GroupDescription": "The API load balancer", "VpcId": a.networkID(s), "SecurityGroupIngress": rules, "Tags": tags(named(s, "api"), value.Null)}
 	})
 	a.declareBalancer(top, "api", "internal", privateTier)
 	if a.balancerIsPublic() {
@@ -236,11 +227,11 @@ func (a aws) declareBalancer(top *stack, prefix, scheme, tier string) {
 			"LoadBalancerAttributes": []any{fields{"Key": "load_balancing.cross_zone.enabled", "Value": "true"}},
 		}
 	})
-	balancer.ReplaceOn = evaluated(at, func(s scope) any { return a.vpc(s) })
+	balancer.ReplaceOn = evaluated(at, func(s scope) any { return a.networkID(s) })
 	// Targets are addresses, for which the balancer calls from its own. So a master can reach itself through it.
 	top.add(at, prefix+"_targets", family+"TargetGroup", func(s scope) fields {
 		targets := members(s, a.masters(), "address").Transform(func(address value.Value) value.Value { return value.Null.With("Id", address) })
-		return fields{"VpcId": a.vpc(s), "Protocol": "TCP", "Port": port, "TargetType": "ip", "Targets": value.List(targets.Items()...)}
+		return fields{"VpcId": a.networkID(s), "Protocol": "TCP", "Port": port, "TargetType": "ip", "Targets": value.List(targets.Items()...)}
 	})
 	top.add(at, prefix+"_listener", family+"Listener", func(s scope) fields {
 		return fields{

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"anneal/internal/source"
 	"anneal/internal/template"
@@ -18,13 +19,6 @@ const (
 	mostZones, usualZones = 4, 3
 	zoneSlots             = "cluster_zones"
 )
-
-func (a aws) vpc(s scope) value.Value {
-	if a.Network.Name != "" {
-		return s.chosen(existing, "id")
-	}
-	return s.id("cluster_network")
-}
 
 // subnets returns a tier's subnet for each zone.
 func (a aws) subnets(s scope, tier string) value.Value {
@@ -65,7 +59,7 @@ func (a aws) declareNetwork(top *stack) {
 	top.add(at, "cluster_gateway", "AWS::EC2::InternetGateway", func(s scope) fields { return fields{"Tags": tags(clusterName(s), value.Null)} }).
 		ReplaceOn = evaluated(at, func(scope) any { return n.prefix.String() }) // the old VPC's machines need theirs to the last
 	top.add(at, "cluster_attachment", "AWS::EC2::VPCGatewayAttachment", func(s scope) fields {
-		return fields{"VpcId": a.vpc(s), "InternetGatewayId": s.id("cluster_gateway")}
+		return fields{"VpcId": a.networkID(s), "InternetGatewayId": s.id("cluster_gateway")}
 	})
 	top.nested["subnet"] = subnetStack(at)
 	a.declareTier(top, publicTier, "elb", 0)
@@ -86,7 +80,7 @@ func (a aws) declareNetwork(top *stack) {
 	if len(n.DNS) > 0 {
 		top.add(a.pos("network", "dns"), "cluster_dhcp", "AWS::EC2::DHCPOptions", fixed(fields{"DomainNameServers": n.DNS}))
 		top.add(a.pos("network", "dns"), "cluster_dns", "AWS::EC2::VPCDHCPOptionsAssociation", func(s scope) fields {
-			return fields{"VpcId": a.vpc(s), "DhcpOptionsId": s.id("cluster_dhcp")}
+			return fields{"VpcId": a.networkID(s), "DhcpOptionsId": s.id("cluster_dhcp")}
 		})
 	}
 }
@@ -104,14 +98,14 @@ func subnetStack(at source.Pos) *template.Template {
 func (a aws) declareTier(top *stack, tier, role string, firstSlot int64) {
 	at := a.pos("network")
 	top.add(at, tier+"_routes", "AWS::EC2::RouteTable", func(s scope) fields {
-		return fields{"VpcId": a.vpc(s), "Tags": tags(named(s, tier), value.Null)}
+		return fields{"VpcId": a.networkID(s), "Tags": tags(named(s, tier), value.Null)}
 	})
 	top.add(at, tier+"_subnets", eachType, func(s scope) fields {
 		return fields{"type": "subnet", "members": derived(s.chosen(zoneSlots), func(slots value.Value) any {
 			var subnets value.Value
 			for zone, slot := range slots.All() {
 				subnets = subnets.With(zone, value.Of(fields{"routes": s.id(tier + "_routes"), "properties": fields{
-					"VpcId": a.vpc(s), "AvailabilityZone": zone, "CidrBlock": eighth(a.Network.prefix, firstSlot+slot.Int()).String(),
+					"VpcId": a.networkID(s), "AvailabilityZone": zone, "CidrBlock": eighth(a.Network.prefix, firstSlot+slot.Int()).String(),
 					"Tags": tags(named(s, tier+"-"+zone), clusterName(s), fields{"Key": "kubernetes.io/role/" + role, "Value": "1"}),
 				}}))
 			}
@@ -142,7 +136,7 @@ func (a aws) chooseZones(s scope) any {
 		}
 		var fits bool
 		if held, fits = withSlots(held, p.needs.zones, slots); !fits {
-			return here.fail("keep to "+listed(held.Keys(), func(zone string) string { return zone })+", or use a network that exists",
+			return here.fail("keep to "+strings.Join(held.Keys(), ", ")+", or use a network that exists",
 				"a new network has room for %d zones", mostZones)
 		}
 	}

@@ -177,9 +177,7 @@ func (f *file) checkTarget(name string, path ...string) {
 
 func (f *file) checkAPI() {
 	a := &f.API
-	if a.Port == 0 {
-		a.Port = cmp.Or(map[inventory.Layout]int{inventory.OpenShift3: 8443}[f.Inventory], 6443)
-	}
+	a.Port = cmp.Or(a.Port, f.Inventory.APIPort())
 	a.allowed = f.ranges(a.Allow, "api", "allow")
 	ways := matching([]string{"load_balancer", "host", "hostname"}, func(key string) bool { return f.node("api", key) != nil })
 	if len(ways) > 1 {

@@ -138,9 +138,6 @@ func (p *pool) userData(s scope) value.Value {
 	return s.must(userData(p.cloudConfig, s.attribute("host_key")))
 }
 
-func (p *pool) borrows(s scope) bool   { return p.PublicAddresses[s.number()] != "" }
-func (p *pool) allocates(s scope) bool { return p.needs.publicIP && !p.borrows(s) }
-
 // runsKubernetes is for the marks that `anneal check` and the cloud providers know nodes by.
 func (p *pool) runsKubernetes() bool { return p.has(inventory.Master) || p.has(inventory.Node) }
 
@@ -175,36 +172,4 @@ func members(s scope, pools []*pool, path ...any) value.Value {
 		}
 	}
 	return value.Map(entries...)
-}
-
-// borrow returns a public address that the user named, if nobody else is using it.
-func borrow(s scope, address string) value.Value {
-	asked := value.String(address)
-	if ours := append(s.earlier("*/*/"+borrowed, asked), s.earlier(apiBorrowed, asked)...); len(ours) > 0 {
-		return ours[0]
-	}
-	switch found, known := ask[template.PublicAddress](s, template.PublicAddresses, address); {
-	case !known:
-		return value.Unknown()
-	case len(found) != 1:
-		return s.fail("allocate it first, or let anneal allocate one with allocate-public-ip=true", "this project has no public address %s", address)
-	case found[0].Holder != "":
-		return s.fail("detach it there first", "%s is in use by %s, and anneal takes no address from another", address, found[0].Holder)
-	default:
-		return brief(found[0])
-	}
-}
-
-// The choices that hold borrowed addresses.
-const (
-	borrowed    = "borrowed"
-	apiBorrowed = "api_borrowed"
-)
-
-// declareBorrowed adds the choice to the machines that borrow an address.
-func (f *file) declareBorrowed(m *stack, p *pool) {
-	m.add(f.pos(p.at("public_addresses")...), borrowed, choiceType, func(s scope) fields {
-		address := p.PublicAddresses[s.number()]
-		return fields{"asked": address, "chosen": borrow(s.at(f.pos(p.at("public_addresses", s.number())...)), address)}
-	}).Condition = when(p.borrows)
 }

@@ -88,10 +88,6 @@ var unsupported = map[string]string{
 	"container": "anneal builds whole machines only",
 }
 
-func mistake(hint, format string, args ...any) error {
-	return &template.Mistake{Message: fmt.Sprintf(format, args...), Hint: hint}
-}
-
 func oneOf(text string, choices ...string) error {
 	if slices.Contains(choices, text) {
 		return nil
@@ -185,14 +181,3 @@ func parseMiB(text string) (int64, error) {
 }
 
 func wholeGiB(mib int64) int64 { return (mib + 1023) / 1024 }
-
-// distinct returns the items in their order, each once.
-func distinct[T comparable](items []T) (once []T) {
-	seen := map[T]bool{}
-	for _, item := range items {
-		if !seen[item] {
-			once, seen[item] = append(once, item), true
-		}
-	}
-	return once
-}

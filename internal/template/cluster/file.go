@@ -115,17 +115,6 @@ func (f *file) hasBastionHost() bool {
 	return slices.ContainsFunc(f.hosts, func(h *host) bool { return h.has(inventory.Bastion) })
 }
 
-func matching[T any](items []T, match func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !match(item) })
-}
-
-func first[T any](items []T, match func(T) bool) (none T) {
-	if i := slices.IndexFunc(items, match); i >= 0 {
-		return items[i]
-	}
-	return none
-}
-
 // read parses and checks a definition's file. What it holds is whole only if there are no errors.
 func read(definition *template.Definition) *file {
 	f := new(file)

@@ -3,7 +3,6 @@ package cluster
 import (
 	"anneal/internal/inventory"
 	"anneal/internal/source"
-	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -79,26 +78,20 @@ func (o openstack) machine(m *stack, p *pool) func(scope) fields {
 		})
 	}
 
-	m.add(at, "address", "OS::Neutron::FloatingIP", func(s scope) fields {
-		return fields{"floating_network": s.shared("external"), "port_id": s.id("port")}
-	}).Condition = when(p.allocates)
-	o.declareBorrowed(m, p)
-	m.add(at, "association", "OS::Neutron::FloatingIPAssociation", func(s scope) fields {
-		return fields{"floatingip_id": s.chosen(borrowed, "id"), "port_id": s.id("port")}
-	}).Condition = when(p.borrows)
+	return o.declareAddress(m, p, addressTypes{
+		allocation: "OS::Neutron::FloatingIP", association: "OS::Neutron::FloatingIPAssociation", attribute: "floating_ip_address",
+		allocate: func(s scope) fields { return fields{"floating_network": s.shared("external"), "port_id": s.id("port")} },
+		associate: func(s scope) fields {
+			return fields{"floatingip_id": s.chosen(borrowed, "id"), "port_id": s.id("port")}
+		},
+	}, fixedAddress)
+}
 
-	return func(s scope) fields {
-		facts := fields{"address": derived(s.attribute("port", "fixed_ips"), func(ips value.Value) any {
-			// Neutron adds an address from each IPv6 subnet that hands them out by itself.
-			return first(ips.Items(), func(ip value.Value) bool { return value.MayEqual(ip.Get("subnet_id"), s.shared("subnet")) }).Get("ip_address")
-		})}
-		if p.borrows(s) {
-			facts["public_address"] = s.chosen(borrowed, "address")
-		} else if p.allocates(s) {
-			facts["public_address"] = s.attribute("address", "floating_ip_address")
-		}
-		return facts
-	}
+// fixedAddress is the port's in the cluster's subnet. Neutron adds one from each IPv6 subnet that hands them out by itself.
+func fixedAddress(s scope) any {
+	return derived(s.attribute("port", "fixed_ips"), func(ips value.Value) any {
+		return first(ips.Items(), func(ip value.Value) bool { return value.MayEqual(ip.Get("subnet_id"), s.shared("subnet")) }).Get("ip_address")
+	})
 }
 
 func (o openstack) declareServer(m *stack, p *pool) {
@@ -170,17 +163,4 @@ func (o openstack) balancer(top *stack) expr {
 	return func(s scope) any {
 		return present(fields{"address": s.attribute("api_balancer", "vip_address"), "public_address": public(s)})
 	}
-}
-
-// places says where in the file some of a resource's properties come from.
-func places(otherwise source.Pos, byProperty map[string]source.Pos) *source.Node {
-	node := &source.Node{Pos: otherwise}
-	for property, pos := range byProperty {
-		node.Pairs = append(node.Pairs, source.Pair{Key: property, KeyPos: pos, Value: &source.Node{Pos: pos}})
-	}
-	return node
-}
-
-func when(holds func(scope) bool) template.Expr {
-	return evaluated(source.Pos{}, func(s scope) any { return holds(s) })
 }

@@ -127,18 +127,6 @@ func (z sizing) chooseImage(s scope) value.Value {
 	}
 }
 
-func listed[T any](items []T, name func(T) string) string {
-	return strings.Join(namesOf(items, name), ", ")
-}
-
-func namesOf[T any](items []T, name func(T) string) []string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = name(item)
-	}
-	return names
-}
-
 // unfit says why a flavor cannot serve, or gives "".
 func (z sizing) unfit(flavor template.Flavor, image template.Image) string {
 	memory, disk := max(z.needs.memoryMiB, image.MinMemoryMiB), max(z.needs.rootGiB, image.MinDiskGiB)

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"slices"
 
 	"anneal/internal/source"
@@ -143,4 +144,21 @@ func derived(v value.Value, derive func(value.Value) any) value.Value {
 		return value.Unknown().SecretIf(v.IsSecret())
 	}
 	return value.Of(derive(v)).SecretIf(v.IsSecret())
+}
+
+// places says where in the file some of a resource's properties come from.
+func places(otherwise source.Pos, byProperty map[string]source.Pos) *source.Node {
+	node := &source.Node{Pos: otherwise}
+	for property, pos := range byProperty {
+		node.Pairs = append(node.Pairs, source.Pair{Key: property, KeyPos: pos, Value: &source.Node{Pos: pos}})
+	}
+	return node
+}
+
+func when(holds func(scope) bool) template.Expr {
+	return evaluated(source.Pos{}, func(s scope) any { return holds(s) })
+}
+
+func mistake(hint, format string, args ...any) error {
+	return &template.Mistake{Message: fmt.Sprintf(format, args...), Hint: hint}
 }

@@ -15,6 +15,8 @@ type function struct {
 	compile      compileFunc
 }
 
+func (f function) isIn(v version) bool { return f.since <= v && (f.until == "" || v < f.until) }
+
 type compileFunc func(*builder, callSite) expr
 
 // functions holds what may be called outside conditions, and conditionFunctions
@@ -88,7 +90,7 @@ func find(table []function, name string, v version) (first *function, ok bool) {
 	for i := range table {
 		switch f := &table[i]; {
 		case f.name != name:
-		case f.since <= v && (f.until == "" || v < f.until):
+		case f.isIn(v):
 			return f, true
 		case first == nil:
 			first = f

@@ -26,7 +26,7 @@ func Functions(spelling string, withConditions bool) map[string]string {
 		all = slices.Concat(functions, conditionFunctions)
 	}
 	for _, f := range all {
-		if doc := functionDocs[f.name]; doc != "" && f.since <= v && (f.until == "" || v < f.until) {
+		if doc := functionDocs[f.name]; doc != "" && f.isIn(v) {
 			docs[f.name] = doc
 		}
 	}
