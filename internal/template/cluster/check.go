@@ -30,9 +30,7 @@ func (f *file) check() {
 	f.checkSSH()
 	f.checkNetwork()
 	f.checkPools()
-	for _, h := range f.hosts {
-		f.checkHost(h)
-	}
+	f.checkHosts()
 	f.checkAPI()
 	if f.diagnostics.HasErrors() {
 		return
@@ -137,27 +135,6 @@ func (f *file) checkNetwork() {
 		f.fail(at, "use a private range, such as "+defaultCIDR, "network.cidr is the machines' own range, and cannot be the whole internet")
 	case n.prefix.Bits() > 28:
 		f.fail(at, "use /28 or a larger range", "network.cidr has no room for machines")
-	}
-}
-
-func (f *file) checkHost(h *host) {
-	if f.pool(h.name) != nil {
-		f.fail(h.at(), "rename one", "a host and a pool are both named %s", h.name)
-	}
-	h.Roles = distinct(h.Roles)
-	if !inventory.IsHostName(h.name) {
-		f.fail(h.at(), inventory.HostNameRule, "%q cannot name a host", h.name)
-	}
-	if h.Address != h.name {
-		f.checkAddress(h.Address, h.at("address")...)
-	}
-	f.checkIP(h.IP, h.at("ip")...)
-	if h.HostKey != "" {
-		h.HostKey = f.publicKey(h.HostKey, h.at("host_key")...)
-	}
-	f.checkTarget(h.Via, h.at("via")...)
-	if len(f.pools) > 0 && len(f.hostRules(h)) > 0 && len(h.sources()) == 0 {
-		f.warn(h.at(), "give it an ip", "the firewall cannot admit host %s, as it has no IPv4 address here", h.name)
 	}
 }
 

@@ -108,6 +108,24 @@ func TestEachMistakeIsNamedWithItsPlaceAndItsFix(t *testing.T) {
 	}
 }
 
+func TestTwoHostsCannotBeOneMachine(t *testing.T) {
+	for hosts, words := range map[string]string{
+		"a: {address: 192.0.2.1}, b: {address: 192.0.2.1, port: 22}":   "error: hosts a and b are both reached at 192.0.2.1, port 22",
+		"a: {address: '2001:db8::1'}, b: {address: '2001:DB8:0::1'}":   "error: hosts a and b",
+		"a.test: {}, b: {address: A.test.}":                            "error: hosts a.test and b",
+		"a: {ip: 10.0.0.1}, b: {ip: 10.0.0.1}":                         "warning: hosts a and b both have the ip 10.0.0.1",
+		"a: {address: 192.0.2.1}, b: {address: 192.0.2.1, port: 2222}": "",
+		"a: {address: 10.0.0.1}, b: {address: 10.0.0.1, via: a}":       "",
+		"a: {}, b: {address: a, vars: {ansible_port: 2222}}":           "",
+	} {
+		_, diagnostics := Compile(definition(version + "hosts: {" + hosts + "}"))
+		if len(diagnostics) != min(1, len(words)) {
+			t.Errorf("%s\ngives: %v", hosts, diagnostics)
+		}
+		expectWords(t, hosts, diagnostics.Error(), words)
+	}
+}
+
 func TestAPrivateKeyInThePlaceOfAPublicOneIsNotShown(t *testing.T) {
 	_, diagnostics := Compile(definition(onCloud + onePool + "ssh: {public_key: BEGIN hunter2, port: hunter2x}\n"))
 	_, later := Compile(definition(onCloud + onePool + "ssh: {public_key: BEGIN hunter2}\n"))
