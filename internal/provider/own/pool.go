@@ -1,6 +1,7 @@
 package own
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -10,13 +11,16 @@ import (
 
 type pool struct{}
 
+// mostMembers is also the limit on a pool's count in the schema of cluster files.
+const mostMembers = 5000
+
 var poolSchema = resource.Schema{
 	Name: "Anneal::Pool",
 	Doc:  "A cluster's like machines, numbered from 0. Those that exist change one at a time. Any attribute is given for each member, by number.",
 	Properties: []resource.Property{
 		{
 			Name: "count", Doc: "How many members there are. The highest numbers go first.",
-			Type: resource.Integer, Required: true, Check: resource.Between(0, resource.MaxResources), OnChange: resource.Update,
+			Type: resource.Integer, Required: true, Check: resource.Between(0, mostMembers), OnChange: resource.Update,
 		},
 		{
 			Name: "member", Doc: "What each member is. It also gets the property `number`.",
@@ -31,6 +35,14 @@ var poolSchema = resource.Schema{
 func (pool) Schema() *resource.Schema { return &poolSchema }
 func (pool) MemberProperty() string   { return "member" }
 func (pool) SizeProperty() string     { return "count" }
+
+// CheckSize holds `anneal scale` to the limit.
+func (pool) CheckSize(_ value.Value, size int) *resource.Problem {
+	if size <= mostMembers {
+		return nil
+	}
+	return &resource.Problem{Message: fmt.Sprintf("a pool has %d machines at most", mostMembers), Hint: "add another pool to the cluster file"}
+}
 
 // Arrange keeps the lowest numbers, and gives each new member a higher one than all
 // that stay. So the members' order never changes, and the first stays first.

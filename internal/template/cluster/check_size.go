@@ -42,7 +42,8 @@ func (f *file) checkSizes(size map[*pool]int) source.Diagnostics {
 		machines += n
 	}
 	if f.Network.Name == "" && machines > f.room() {
-		sized.fail([]string{"network", "cidr"}, "give network.cidr a larger range", "%s has room for %d machines at most, and there would be %d", f.Network.prefix, f.room(), machines)
+		sized.fail([]string{"network", "cidr"}, "have fewer, or give network.cidr a larger range, which replaces any machines that are built",
+			"%s has room for %d machines at most, and there would be %d", f.Network.prefix, f.room(), machines)
 	}
 	return sized.diagnostics
 }
