@@ -111,6 +111,9 @@ func (p *project) servers() (servers []object) {
 			nics = append(nics, string(match[1]))
 		}
 		server = p.succeeded(r).child("server")
+		if server.text("status") == "DELETED" { // Nova shows an administrator these for a while
+			continue
+		}
 		server["interface_order"] = slices.Compact(nics)
 		servers = append(servers, server)
 	}
