@@ -172,7 +172,8 @@ func (t *task) run(ctx context.Context, e *engine.Engine) error {
 		if text == nil { // it has begun, or is a scaling
 			return stored, err
 		}
-		return wanted, json.Unmarshal(text, &wanted)
+		err = json.Unmarshal(text, &wanted)
+		return wanted, err
 	}
 	if t.op.Adjustment != nil {
 		if err := t.confine(ctx, &request); err != nil {
