@@ -76,7 +76,7 @@ func TestAnotherRegionsCredentialsLeaveAStackAlone(t *testing.T) {
 	w := newWorld(t)
 	w.up(stack{"here", []string{"-t", w.file("child.yaml", child), "-p", "Text=@@home"}})
 	w.equal("its value", w.setting(w.output("here", "Name")), "@home")
-	w.refuses("the one of that name is in AWS account "+w.ID, "down", "here", "--yes", "--region", "eu-north-1")
+	w.refuses("here is in AWS account "+w.ID, "down", "here", "--yes", "--region", "eu-north-1")
 	w.downAll()
 }
 
