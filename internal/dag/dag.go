@@ -25,7 +25,12 @@ type Graph struct {
 
 // Task is one piece of work.
 type Task struct {
-	Name  string
+	Name string
+
+	// Brief is set if the task never waits long. Only a few such tasks run at
+	// once, since a goroutine for each of a hundred thousand would fill the memory.
+	Brief bool
+
 	run   func(context.Context) error
 	edges []edge
 
@@ -49,7 +54,7 @@ const (
 
 // Add adds a task. With a nil run it only joins others.
 func (g *Graph) Add(name string, run func(context.Context) error) *Task {
-	task := &Task{Name: name, run: run}
+	task := &Task{Name: name, run: run, Brief: run == nil}
 	g.tasks = append(g.tasks, task)
 	return task
 }
@@ -112,6 +117,8 @@ func findCycle(t *Task, path []hop) []hop {
 // that wait for it do not run.
 var ErrHold = errors.New("held back")
 
+const briefAtOnce = 16
+
 // Run runs each task of an untangled graph as soon as those it waits for have
 // succeeded, and returns the failures. Independent tasks go on after a failure.
 // Once ctx ends no more start, and Run returns when the running ones have.
@@ -130,12 +137,23 @@ func (g *Graph) Run(ctx context.Context) error {
 		task *Task
 		err  error
 	}
-	results := make(chan result, len(g.tasks))
+	results, brief := make(chan result, len(g.tasks)), make(chan *Task, len(g.tasks))
+	defer close(brief)
+	for range min(briefAtOnce, len(g.tasks)) {
+		go func() {
+			for task := range brief {
+				results <- result{task, task.start(ctx)}
+			}
+		}()
+	}
 	var failures []error
 	for running := 0; ; running-- {
 		for _, task := range ready {
-			running++
-			go func() { results <- result{task, task.start(ctx)} }()
+			if running++; task.Brief {
+				brief <- task
+			} else {
+				go func() { results <- result{task, task.start(ctx)} }()
+			}
 		}
 		if ready = ready[:0]; running == 0 {
 			return errors.Join(append(failures, context.Cause(ctx))...)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -152,6 +153,33 @@ func TestAnyUntangledGraphRunsWholeAndInOrder(t *testing.T) {
 			if slices.Index(r.ran, edge[0].Name) < slices.Index(r.ran, edge[1].Name) {
 				t.Fatalf("%s ran before %s", edge[0].Name, edge[1].Name)
 			}
+		}
+	})
+}
+
+func TestFewBriefTasksRunAtOnceAndHoldUpNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const each = 100
+		var graph dag.Graph
+		var brief, long atomic.Int64
+		release := make(chan struct{})
+		for _, started := range []*atomic.Int64{&brief, &long} {
+			for range each {
+				graph.Add("", func(context.Context) error {
+					started.Add(1)
+					<-release
+					return nil
+				}).Brief = started == &brief
+			}
+		}
+		go func() {
+			if synctest.Wait(); brief.Load() >= each/2 || long.Load() != each {
+				t.Errorf("%d brief tasks and %d others are running", brief.Load(), long.Load())
+			}
+			close(release)
+		}()
+		if err := graph.Run(t.Context()); err != nil || brief.Load() != each {
+			t.Errorf("%d brief tasks ran: %v", brief.Load(), err)
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"anneal/internal/dag"
+	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
 )
@@ -14,16 +15,18 @@ import (
 func (t *tree) order() {
 	byType, keeper := map[string][]*node{}, map[*record]*node{}
 	for _, n := range t.nodes {
-		n.start = t.graph.Add(string(n.address), func(ctx context.Context) error { return t.applyInTime(ctx, n) })
+		n.start = t.graph.Add(string(n.address), func(ctx context.Context) error { return t.paced(ctx, t.applyInTime(ctx, n)) })
 		n.end = n.start
 		switch n.form {
 		case state.Plain:
 			byType[n.typ.Schema().Name] = append(byType[n.typ.Schema().Name], n)
 			keeper[n.step.keep] = n
 		case state.Nested, state.Group:
-			n.end = t.graph.Add(string(n.address), func(ctx context.Context) error { return t.closeContainer(ctx, n) })
+			n.end = t.graph.Add(string(n.address), func(ctx context.Context) error { return t.paced(ctx, t.closeContainer(ctx, n)) })
 			n.end.After(n.start, dag.Required)
 		}
+		brief := t.isBrief(n)
+		n.start.Brief, n.end.Brief = brief, brief
 	}
 	for _, n := range t.nodes {
 		if owner := n.frame.owner; owner != nil {
@@ -58,6 +61,18 @@ func (t *tree) order() {
 	for _, n := range t.nodes {
 		n.implied = slices.DeleteFunc(n.implied, func(other *node) bool { return !n.start.WaitsFor(other.end) })
 	}
+}
+
+// paced passes a task's result on once the journal has caught up.
+func (r *run) paced(ctx context.Context, result error) error {
+	_ = r.journal.KeepUp(ctx) // the journal keeps a failure for the next to commit
+	return result
+}
+
+// isBrief reports whether the node's step surely waits for no cloud and no person.
+func (t *tree) isBrief(n *node) bool {
+	_, inCloud := n.typ.(resource.Driver)
+	return !inCloud && n.step.old == nil && len(t.hooksOf(n)) == 0
 }
 
 // imply adds the orderings that the node's type declares.

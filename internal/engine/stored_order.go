@@ -20,7 +20,9 @@ func (t *tree) inStoredOrder(ctx context.Context, records []*record, usersFirst 
 	var graph dag.Graph
 	tasks := map[*record]*dag.Task{}
 	for _, rec := range records {
-		tasks[rec] = graph.Add(string(rec.Address), func(ctx context.Context) error { return visit(ctx, rec) })
+		tasks[rec] = graph.Add(string(rec.Address), func(ctx context.Context) error { return t.paced(ctx, visit(ctx, rec)) })
+		_, inCloud := rec.typ.(resource.Driver)
+		tasks[rec].Brief = !inCloud && len(rec.Hooks) == 0
 	}
 
 	// Depending on a container is depending on all that is in it. Its contents go

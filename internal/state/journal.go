@@ -268,6 +268,18 @@ func (j *Journal) Commit(ctx context.Context) error {
 	return fmt.Errorf("write the state: %w", err)
 }
 
+// KeepUp commits if the queue has grown long. Work that needs no commit calls it, so as not to outrun the disk.
+func (j *Journal) KeepUp(ctx context.Context) error {
+	const longQueue = 4096
+	j.mu.Lock()
+	behind := len(j.queue) >= longQueue
+	j.mu.Unlock()
+	if !behind {
+		return nil
+	}
+	return j.Commit(ctx)
+}
+
 func (j *Journal) write(ctx context.Context, tx *Store, batch []statement, nextKey int64) error {
 	ours, err := tx.row(ctx, []any{new(int64)}, `UPDATE stacks SET next_object = $1, updated_at = $2 WHERE key = $3 AND epoch = $4 RETURNING key`,
 		nextKey, time.Now().UnixMicro(), j.stack, j.epoch)

@@ -101,3 +101,17 @@ func TestObjectStatuses(t *testing.T) {
 		}
 	}
 }
+
+func TestKeepingUpCommitsOnlyALongQueue(t *testing.T) {
+	store := open(t, database.New(t))
+	stack, journal := begin(t, store, "web")
+	for _, step := range []struct{ logged, stored int }{{10, 0}, {4990, 5000}} {
+		for range step.logged {
+			journal.Log(state.Event{Action: state.Create, Outcome: state.Complete})
+		}
+		check(t, journal.KeepUp(t.Context()))
+		if events, err := store.Events(t.Context(), stack); err != nil || len(events) != step.stored {
+			t.Errorf("%d events are stored, want %d: %v", len(events), step.stored, err)
+		}
+	}
+}
