@@ -48,6 +48,7 @@ func (c *Checker) Watch(stacks func(context.Context) ([]Stack, error)) *Watch {
 func (w *Watch) Foresee(ctx context.Context, plan *engine.Plan) source.Diagnostics {
 	w.change = newChange(plan, func() ([]Stack, error) { return w.stacks(ctx) })
 	if w.change.stake = w.cloud.stake(w.change, w.options); w.change.stake == noStake {
+		w.change = &change{stake: noStake} // its copy of a large plan is worth freeing
 		return nil
 	}
 	stacks, err := w.change.stacks()

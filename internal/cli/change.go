@@ -87,9 +87,11 @@ func (op *operation) up(ctx context.Context, name string, rollback bool, scaling
 		view.Note(op.stderr, stack.Reason)
 	}
 	warnings := op.review(ctx)
-	report, err := describeStack(ctx, e.Store, stack)
-	if err != nil {
-		return err
+	var report view.StackReport
+	if op.json { // it reads every object again
+		if report, err = describeStack(ctx, e.Store, stack); err != nil {
+			return err
+		}
 	}
 	return op.report(outcome{report, op.plan.Changes, warnings}, func(w io.Writer) { view.Outputs(w, stack.Name, stack.Outputs) })
 }
