@@ -268,10 +268,10 @@ func TestRequestsInFlightAreLimited(t *testing.T) {
 			return answer(204, "")
 		})
 		var group sync.WaitGroup
-		for range 3 * inFlight {
+		for range 3 * usualInFlight {
 			group.Go(func() { _ = c.Delete(t.Context(), "a") })
 		}
-		if synctest.Wait(); arrived.Load() != inFlight {
+		if synctest.Wait(); arrived.Load() != usualInFlight {
 			t.Errorf("%d are in flight", arrived.Load())
 		}
 		close(release)

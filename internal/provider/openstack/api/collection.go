@@ -101,7 +101,16 @@ func (c Collection) Create(ctx context.Context, body value.Value) (string, error
 	if err == nil && id == "" {
 		err = fmt.Errorf("%s accepted the %s but gave no id: %w", c.Service.Name, c.Noun, resource.ErrOutcomeUnknown)
 	}
+	if err == nil && c.Service.EchoesWhole {
+		c.Session.newborn.Store(id, c.unwrap(reply))
+	}
 	return id, err
+}
+
+// Newborn returns, once, an object that Create has made, if the reply spares a read. Otherwise it is null.
+func (c Collection) Newborn(id string) value.Value {
+	object, _ := c.Session.newborn.LoadAndDelete(id)
+	return value.Of(object)
 }
 
 // Update sets some fields of an object. With PutWhole, they must be all of them.
@@ -188,9 +197,13 @@ func (c Collection) confirmGone(ctx context.Context) error {
 
 // Where returns the objects whose field has one of the values.
 func (c Collection) Where(ctx context.Context, field string, values ...string) ([]value.Value, error) {
-	const perRequest = 80 // keeps a URL under the 4 KiB that some proxies allow
+	const queryBudget = 3600 // keeps a URL under the 4 KiB that some proxies allow
+	longest := 1
+	for _, text := range values {
+		longest = max(longest, len(field+"=&"+url.QueryEscape(text)))
+	}
 	var matches []value.Value
-	for chunk := range slices.Chunk(values, perRequest) {
+	for chunk := range slices.Chunk(values, max(queryBudget/longest, 1)) {
 		objects, err := c.List(ctx, url.Values{field: chunk})
 		if err != nil {
 			return nil, err
@@ -215,6 +228,14 @@ func (c Collection) Own(ctx context.Context) ([]value.Value, error) {
 	return c.Where(ctx, cmp.Or(c.Service.Owner, "project_id"), c.Session.ProjectID)
 }
 
+func (c Collection) byID(objects []value.Value) map[string]value.Value {
+	byID := make(map[string]value.Value, len(objects))
+	for _, object := range objects {
+		byID[c.ID(object)] = object
+	}
+	return byID
+}
+
 // GetAll returns those of the objects that exist, by id, with few requests.
 func (c Collection) GetAll(ctx context.Context, ids []string) (map[string]value.Value, error) {
 	var listed []value.Value
@@ -231,11 +252,7 @@ func (c Collection) GetAll(ctx context.Context, ids []string) (map[string]value.
 	if err != nil {
 		return nil, err
 	}
-	byID := make(map[string]value.Value, len(listed))
-	for _, object := range listed {
-		byID[c.ID(object)] = object
-	}
-	found := make(map[string]value.Value, len(ids))
+	byID, found := c.byID(listed), make(map[string]value.Value, len(ids))
 	for _, id := range ids {
 		object, ok := byID[id]
 		if !ok { // a list silently skips a Nova cell that is down

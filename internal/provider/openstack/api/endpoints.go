@@ -29,6 +29,10 @@ type Service struct {
 	VersionedAs   string   // its name in the microversion header, if not Type
 	ProjectInPath bool     // the project's id follows the version
 	ListsOwn      bool     // a list holds only the project's objects
+	EchoesWhole   bool     // the reply to a create is the object as a read would give it
+
+	// Jostled are the collections in which writes that overlap make each other start over.
+	Jostled []string
 
 	// OnlyFilters is set if a list refuses a query that it does not know. Others are left out.
 	OnlyFilters []string
@@ -38,7 +42,8 @@ type Service struct {
 // The services.
 var (
 	Nova    = &Service{Name: "Nova", Type: "compute", Version: "v2.1", Status: "status", Probe: "flavors", ListsOwn: true}
-	Neutron = &Service{Name: "Neutron", Type: "network", Version: "v2.0", Status: "status", FiltersByName: true, FiltersByID: true, Probe: "networks"}
+	Neutron = &Service{Name: "Neutron", Type: "network", Version: "v2.0", Status: "status", FiltersByName: true, FiltersByID: true, Probe: "networks",
+		EchoesWhole: true, Jostled: []string{"floatingips"}} // each floating IP revises its router
 	Glance  = &Service{Name: "Glance", Type: "image", Version: "v2", Status: "status", Owner: "owner", FiltersByName: true, Probe: "images", PageLimit: "1000"}
 	Octavia = &Service{Name: "Octavia", Type: "load-balancer", Version: "v2", Status: "provisioning_status", FiltersByName: true, Probe: "lbaas/loadbalancers"}
 	Cinder  = &Service{Name: "Cinder", Type: "block-storage", Version: "v3", Status: "status", FiltersByName: true, Probe: "volumes",

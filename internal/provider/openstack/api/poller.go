@@ -4,58 +4,29 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"anneal/internal/resource"
 	"anneal/internal/value"
 )
 
-// The pause between two looks at an object grows with the time already waited.
 const (
-	shortestPause = 25 * time.Millisecond
-	longestPause  = 3 * time.Second
-	pauseFraction = 5
+	restFactor       = 3
+	longestRoundTrip = 200 * time.Millisecond // what takes longer is the service's work, not the way to it
 )
 
-// Await watches an object until pending, which says what is still being waited
-// for, returns "". The object is null once it is gone. Every look is taken after
-// Await was called, and is shared with all who watch the same collection.
-func (c Collection) Await(ctx context.Context, id string, pending func(object value.Value) string) (value.Value, error) {
-	key := c.Service.Type + " " + c.Microversion + " " + strings.Join(c.path(), "/")
-	p := lazily(c.Session, c.Session.pollers, key, func() *poller {
-		return &poller{collection: c, turn: make(chan struct{}, 1)}
-	})
-	start, reported := time.Now(), ""
-	for pause := time.Duration(0); ; pause = min(shortestPause+time.Since(start)/pauseFraction, longestPause) {
-		object, err := p.observe(ctx, id, pause)
-		if err != nil {
-			return value.Null, err
-		}
-		what := pending(object)
-		if what == "" {
-			return object, nil
-		}
-		if what != reported {
-			resource.Waiting(ctx, what)
-			reported = what
-		}
-	}
-}
-
-// Observe is Get for many callers at once, who then share a request.
-func (c Collection) Observe(ctx context.Context, id string) (value.Value, error) {
-	return c.Await(ctx, id, func(value.Value) string { return "" })
-}
-
-// poller serves all who watch one collection, in rounds of one list call each.
+// poller serves all who have one question, each about an object of their own, in rounds of one list call.
 type poller struct {
-	collection Collection
-	turn       chan struct{} // held by the round that is asking, or resting
+	ask     func(ctx context.Context, keys []string) (map[string]value.Value, error)
+	turn    chan struct{} // held by the round that is asking, or resting
+	fastest time.Duration // of the rounds so far
 
 	mu   sync.Mutex
 	next *round // still open to more ids
+}
+
+func newPoller(ask func(context.Context, []string) (map[string]value.Value, error)) *poller {
+	return &poller{ask: ask, turn: make(chan struct{}, 1), fastest: longestRoundTrip}
 }
 
 type round struct {
@@ -106,8 +77,10 @@ func (p *poller) run(ctx context.Context, r *round) {
 	p.mu.Unlock()
 
 	start := time.Now()
-	r.objects, r.err = p.collection.GetAll(ctx, ids)
+	r.objects, r.err = p.ask(ctx, ids)
 	close(r.done)
-	// A slow answer means a loaded cloud: leave it as long again for its real work.
-	time.AfterFunc(min(time.Since(start), longestPause), func() { <-p.turn })
+	// An answer that is slower than it can be means a loaded cloud: leave it time for its real work.
+	took := time.Since(start)
+	p.fastest = min(p.fastest, took)
+	time.AfterFunc(min(restFactor*(took-p.fastest), longestPause), func() { <-p.turn })
 }

@@ -19,7 +19,6 @@ import (
 )
 
 const (
-	inFlight     = 8 // requests, per service
 	readTimeout  = 40 * time.Second
 	writeTimeout = 2 * time.Minute // Neutron and Nova do some slow work before they reply
 )
@@ -68,19 +67,15 @@ func (s *Session) persist(ctx context.Context, r Request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	shared, _ := s.slots.LoadOrStore(r.Service, make(chan struct{}, inFlight))
-	slots := shared.(chan struct{})
 	var outage, crowd *backoff
 	for {
-		select {
-		case slots <- struct{}{}:
-		case <-ctx.Done():
-			return reply{}, context.Cause(ctx)
+		leave, err := s.admit(ctx, r)
+		if err != nil {
+			return reply{}, err
 		}
 		sent := newBackoff()
 		answer, err := s.send(ctx, r, target.String())
-		<-slots
-		if err == nil {
+		if leave(err == nil); err == nil {
 			return answer, nil
 		}
 		failure := sortError(err, r.Service.Name, r.Method+" "+target.Path)

@@ -41,11 +41,12 @@ type Session struct {
 
 	provider  *gophercloud.ProviderClient
 	endpoints endpoints
-	slots     *sync.Map // a chan struct{} for each *Service
+	windows   *sync.Map // by lane
 
 	mu            sync.Mutex
 	pollers       map[string]*poller
 	questions     map[string]*question
+	newborn       sync.Map // the reply to each create, by id, until it is taken
 	microversions sync.Map // those that a service was seen to honour
 }
 
@@ -76,7 +77,7 @@ func Login(ctx context.Context, o Options) (*Session, error) {
 	s := &Session{
 		ProjectID: project.ID, ProjectName: project.Name, Region: found.region, AuthURL: provider.IdentityBase + "v3", Interface: o.Interface,
 		provider: provider, endpoints: found,
-		slots: new(sync.Map), pollers: map[string]*poller{}, questions: map[string]*question{},
+		windows: new(sync.Map), pollers: map[string]*poller{}, questions: map[string]*question{},
 	}
 	// These are only reported, so a token may do without them.
 	if user, _ := token.ExtractUser(); user != nil {
@@ -96,7 +97,7 @@ func (s *Session) Fresh() *Session {
 	return &Session{
 		ProjectID: s.ProjectID, ProjectName: s.ProjectName, Region: s.Region, UserID: s.UserID, UserName: s.UserName,
 		Roles: s.Roles, AuthURL: s.AuthURL, Interface: s.Interface, provider: s.provider, endpoints: s.endpoints,
-		slots: s.slots, pollers: map[string]*poller{}, questions: map[string]*question{},
+		windows: s.windows, pollers: map[string]*poller{}, questions: map[string]*question{},
 	}
 }
 

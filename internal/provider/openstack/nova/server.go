@@ -144,6 +144,7 @@ func (s *server) marked(ctx context.Context, wanted func(resource.Marker) bool) 
 }
 
 func (s *server) Finish(ctx context.Context, obj resource.Object) (value.Value, error) {
+	s.servers.Outwait(ctx, obj.ID, "BUILD")
 	current, err := s.settle(ctx, obj)
 	if err != nil {
 		return value.Null, failedInZone(err)

@@ -18,7 +18,7 @@ import (
 const detachPatience = 3 * time.Minute
 
 func (s *server) attachedPorts(ctx context.Context, obj resource.Object) ([]value.Value, error) {
-	return s.network.Ports.Where(ctx, "device_id", obj.ID)
+	return s.network.Ports.ObserveWhere(ctx, "device_id", obj.ID)
 }
 
 // taggedPorts is attachedPorts with their device tags, if the server may have any.
@@ -46,7 +46,7 @@ func (s *server) ownPorts(ctx context.Context, obj resource.Object) ([]value.Val
 	if describesPorts(obj) {
 		ports, err = s.network.Ports.Own(ctx)
 	} else {
-		ports, err = s.network.Ports.Where(ctx, "description", string(obj.Marker))
+		ports, err = s.network.Ports.ObserveWhere(ctx, "description", string(obj.Marker))
 	}
 	if err != nil {
 		return nil, err

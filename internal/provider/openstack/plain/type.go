@@ -142,10 +142,12 @@ func (t *Type) Survey(ctx context.Context, stack string) ([]string, error) {
 }
 
 // Finish waits for the object and makes its follow-up calls.
-func (t *Type) Finish(ctx context.Context, obj resource.Object) (value.Value, error) {
-	current, err := t.ready(ctx, obj)
-	if err != nil {
-		return value.Null, err
+func (t *Type) Finish(ctx context.Context, obj resource.Object) (_ value.Value, err error) {
+	current := t.Collection.Newborn(obj.ID)
+	if current.IsNull() || Pending(t.Collection, current) != "" || t.broken(current) != "" {
+		if current, err = t.ready(ctx, obj); err != nil {
+			return value.Null, err
+		}
 	}
 	return t.followUp(ctx, obj, current, obj.Inputs.Keys())
 }
