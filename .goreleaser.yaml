@@ -10,6 +10,7 @@ env:
 before:
   hooks:
     - env SOURCE_DATE_EPOCH={{ .CommitTimestamp }} go run ./packaging/manuals build
+    - packaging/licences build/THIRD-PARTY-LICENSES
 
 builds:
   - main: ./cmd/anneal
@@ -28,6 +29,7 @@ archives:
       - docs
       - examples
       - packaging/anneal.service
+      - {src: build/THIRD-PARTY-LICENSES, strip_parent: true}
       - {src: build/completions/*, dst: completions}
       - {src: build/man/*, dst: man}
 
@@ -53,6 +55,7 @@ nfpms:
       - {src: build/man/*, dst: /usr/share/man/man1/}
       - {src: packaging/anneal.service, dst: /lib/systemd/system/anneal.service}
       - {src: packaging/copyright, dst: /usr/share/doc/anneal/copyright}
+      - {src: build/THIRD-PARTY-LICENSES, dst: /usr/share/doc/anneal/THIRD-PARTY-LICENSES}
       - {src: README.md, dst: /usr/share/doc/anneal/README.md}
       - {src: docs, dst: /usr/share/doc/anneal/docs, type: tree}
       - {src: examples, dst: /usr/share/doc/anneal/examples, type: tree}
