@@ -56,11 +56,11 @@ const associatedWithOne = `It: {Type: AWS::EC2::EIPAssociation, Properties: {All
 func TestAnAddressInUseIsNotTakenAway(t *testing.T) {
 	w := newWorld(t)
 	support := computeSubnet + computeGateway + twoServers + computeAddress
-	w.up(computeStack(support))
+	w.up(stackOf(support))
 	c := client(w, ec2.NewFromConfig)
 	foreign := must(c.AssociateAddress(w.ctx, &ec2.AssociateAddressInput{AllocationId: new(w.object("Address").ID), InstanceId: new(w.ref("Two"))}))(w)
-	computeFails(w, w.try(computeStack(support, associatedWithOne)), "exists already")
-	w.up(computeStack(support))
+	failsWith(w, w.try(stackOf(support, associatedWithOne)), "exists already")
+	w.up(stackOf(support))
 	addressIsOn("Address", "InstanceId", "Two")(w)
 	must(c.DisassociateAddress(w.ctx, &ec2.DisassociateAddressInput{AssociationId: foreign.AssociationId}))(w)
 	w.down()
@@ -69,8 +69,8 @@ func TestAnAddressInUseIsNotTakenAway(t *testing.T) {
 func TestAnAssociationMovesIntoItsAddressAndBack(t *testing.T) {
 	w := newWorld(t)
 	support := computeSubnet + computeGateway + twoServers
-	apart := computeStack(support, computeAddress, associatedWithOne)
-	for _, text := range []string{apart, computeStack(support, `Address: {Type: AWS::EC2::EIP, Properties: {InstanceId: !Ref One}}`), apart} {
+	apart := stackOf(support, computeAddress, associatedWithOne)
+	for _, text := range []string{apart, stackOf(support, `Address: {Type: AWS::EC2::EIP, Properties: {InstanceId: !Ref One}}`), apart} {
 		w.up(text)
 		addressIsOn("Address", "InstanceId", "One")(w)
 	}
@@ -79,7 +79,7 @@ func TestAnAssociationMovesIntoItsAddressAndBack(t *testing.T) {
 
 func TestPublicAddressesComeAfterTheGatewayAndShowOnTheInstance(t *testing.T) {
 	w := newWorld(t)
-	text := computeStack(computeSubnet, computeGateway, twoServers, computeAddress, associatedWithOne) + "Outputs: {PublicIp: {Value: !GetAtt One.PublicIp}}"
+	text := stackOf(computeSubnet, computeGateway, twoServers, computeAddress, associatedWithOne) + "Outputs: {PublicIp: {Value: !GetAtt One.PublicIp}}"
 	writes := w.wire.WritesDuring(func() { w.up(text) })
 	if got := w.attribute("PublicIp"); got != w.ref("Address") {
 		t.Errorf("the instance's PublicIp is %q, want %s", got, w.ref("Address"))

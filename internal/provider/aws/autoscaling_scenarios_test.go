@@ -96,7 +96,7 @@ func scalingGroup(name, properties string) string {
 }
 
 func scalingStack(properties string) string {
-	return elbStack(twoSubnets, scalingLaunch, scalingGroup("It", properties))
+	return stackOf(twoSubnets, scalingLaunch, scalingGroup("It", properties))
 }
 
 func scalingDescribe(w *world) types.AutoScalingGroup {
@@ -174,7 +174,7 @@ func TestScalingGroupSaysWhyItCannotLaunch(t *testing.T) {
 		}
 		return elbRewrite(response, "InService", "Pending")
 	})
-	elbExpectError(w, w.try(scalingStack(scalingIdle+", DesiredCapacity: 1")), "cannot launch instances: no such key pair")
+	failsWith(w, w.try(scalingStack(scalingIdle+", DesiredCapacity: 1")), "cannot launch instances: no such key pair")
 	w.wire.Inject()
 	w.down()
 }

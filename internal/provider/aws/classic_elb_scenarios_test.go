@@ -86,7 +86,7 @@ func TestClassicELBKeepsWhatOthersAdded(t *testing.T) {
 	w := newWorld(t)
 	with := func(properties string) string {
 		const server = ": {Type: AWS::EC2::Instance, Properties: {ImageId: " + anyImage + ", InstanceType: t3.nano, SubnetId: !Ref A}}\n"
-		return elbStack(elbNetwork, "Ours"+server, "Theirs"+server, "It: {Type: AWS::ElasticLoadBalancing::LoadBalancer, Properties: {"+classicBase+"Subnets: [!Ref A], "+properties+"}}")
+		return stackOf(elbNetwork, "Ours"+server, "Theirs"+server, "It: {Type: AWS::ElasticLoadBalancing::LoadBalancer, Properties: {"+classicBase+"Subnets: [!Ref A], "+properties+"}}")
 	}
 	w.up(with("Instances: [!Ref Ours], Listeners: [" + classicWeb + "]"))
 	w.expect(classicDescribe(w), "Instances.InstanceId", w.ref("Ours"))
@@ -105,7 +105,7 @@ func TestClassicELBKeepsWhatOthersAdded(t *testing.T) {
 func TestClassicELBChangesZones(t *testing.T) {
 	w := newWorld(t)
 	in := func(index string) string {
-		return elbStack(`It: {Type: AWS::ElasticLoadBalancing::LoadBalancer, Properties: {Listeners: [` + classicWeb + `], AvailabilityZones: [!Select [` + index + `, !GetAZs ""]]}}`)
+		return stackOf(`It: {Type: AWS::ElasticLoadBalancing::LoadBalancer, Properties: {Listeners: [` + classicWeb + `], AvailabilityZones: [!Select [` + index + `, !GetAZs ""]]}}`)
 	}
 	w.up(in("0"))
 	w.up(in("1"))

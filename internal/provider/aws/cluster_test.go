@@ -43,7 +43,7 @@ func TestAReplacedMachineHandsOverItsVolumeAddressAndTraffic(t *testing.T) {
 		addressIsOn("Address", "InstanceId", "Machine")(w)
 		w.expect(elbTargets(w, w.ref("Pool")), "Target.Id", *machine.PrivateIpAddress)
 	}
-	w.up(computeStack(clusterMember))
+	w.up(stackOf(clusterMember))
 	check("20")
 	groups := must(client(w, ec2.NewFromConfig).DescribeSecurityGroups(w.ctx, &ec2.DescribeSecurityGroupsInput{GroupIds: []string{w.ref("Group")}}))(w)
 	w.expect(groups, "SecurityGroups.IpPermissions.UserIdGroupPairs.GroupId", w.ref("Group"))
@@ -55,7 +55,7 @@ func TestAReplacedMachineHandsOverItsVolumeAddressAndTraffic(t *testing.T) {
 	}
 
 	disk := w.ref("Disk")
-	writes := w.wire.WritesDuring(func() { w.up(computeStack(strings.Replace(clusterMember, "VolumeSize: 20", "VolumeSize: 30", 1))) })
+	writes := w.wire.WritesDuring(func() { w.up(stackOf(strings.Replace(clusterMember, "VolumeSize: 20", "VolumeSize: 30", 1))) })
 	check("30")
 	if w.planned("Machine") != state.Replace || w.planned("Pool") != state.Update || w.ref("Disk") != disk {
 		t.Errorf("the plan was %v, and the volume went from %s to %s", w.plan.Changes, disk, w.ref("Disk"))

@@ -156,7 +156,7 @@ func (s scenario) undoAndRepair(w *world, i int, earlier value.Value) {
 func TestARuleThatNothingAccountsForIsDrift(t *testing.T) {
 	w := newWorld(t)
 	const standalone = `Rule: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupId: !Ref It, IpProtocol: udp, FromPort: 1, ToPort: 2, CidrIp: 10.0.0.0/8}}`
-	text := computeStack(groupVPC, standalone, groupWith(""))
+	text := stackOf(groupVPC, standalone, groupWith(""))
 	w.up(text)
 	forBalancer := tcpFrom(30080, "10.0.0.0/8")
 	forBalancer.IpRanges[0].Description = new("kubernetes.io/rule/nlb/client=a1")
@@ -178,7 +178,7 @@ func TestARuleThatNothingAccountsForIsDrift(t *testing.T) {
 func TestAPolicyThatNothingAccountsForIsDrift(t *testing.T) {
 	w := newWorld(t)
 	const document = `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:GetObject", "Resource": "*"}]}`
-	text := computeStack(
+	text := stackOf(
 		`It: {Type: AWS::IAM::Role, Properties: {AssumeRolePolicyDocument: {Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: ec2.amazonaws.com}}]}}}`,
 		`Inline: {Type: AWS::IAM::Policy, Properties: {PolicyName: ours, Roles: [!Ref It], PolicyDocument: `+document+`}}`,
 		`Managed: {Type: AWS::IAM::ManagedPolicy, Properties: {Roles: [!Ref It], PolicyDocument: `+document+`}}`,

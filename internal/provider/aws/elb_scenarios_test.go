@@ -110,10 +110,6 @@ func elbListener(name, port, actions string) string {
 	return name + ": {Type: AWS::ElasticLoadBalancingV2::Listener, Properties: {LoadBalancerArn: !Ref Balancer, Protocol: HTTP, Port: " + port + ", DefaultActions: " + actions + "}}\n"
 }
 
-func elbStack(resources ...string) string {
-	return scenario{support: strings.Join(resources, "")}.supportAlone()
-}
-
 func withELBTags(s scenario) scenario {
 	s.tags = func(w *world) any {
 		return must(client(w, elbv2.NewFromConfig).DescribeTags(w.ctx, &elbv2.DescribeTagsInput{ResourceArns: []string{w.ref("It")}}))(w).TagDescriptions[0].Tags
@@ -222,12 +218,5 @@ func elbExpectOrder(w *world, writes []string, first, second string) {
 	}
 	if at(first) < 0 || at(first) > at(second) {
 		w.Errorf("%s did not come before %s in %q", first, second, writes)
-	}
-}
-
-func elbExpectError(w *world, err error, phrase string) {
-	w.Helper()
-	if err == nil || !strings.Contains(err.Error(), phrase) {
-		w.Fatalf("got %v, want an error with %q", err, phrase)
 	}
 }

@@ -18,7 +18,7 @@ func TestELBLeavesAStrangersTargetGroup(t *testing.T) {
 	w := newWorld(t)
 	c := client(w, elbv2.NewFromConfig)
 	theirs := must(c.CreateTargetGroup(w.ctx, &elbv2.CreateTargetGroupInput{Name: new("anneal-taken"), TargetType: "lambda"}))(w).TargetGroups[0].TargetGroupArn
-	elbExpectError(w, w.try(elbStack(named)), "exists already")
+	failsWith(w, w.try(stackOf(named)), "exists already")
 
 	// It takes the name just after that was found free, and AWS answers the create with it.
 	created := false
@@ -32,7 +32,7 @@ func TestELBLeavesAStrangersTargetGroup(t *testing.T) {
 		}
 		return forward()
 	})
-	elbExpectError(w, w.try(elbStack(named)), "exists already")
+	failsWith(w, w.try(stackOf(named)), "exists already")
 	if err := w.engine.Down(w.ctx, w.request("")); err != nil || !created {
 		t.Fatalf("down gave %v, and the create was sent: %v", err, created)
 	}
@@ -42,27 +42,27 @@ func TestELBLeavesAStrangersTargetGroup(t *testing.T) {
 
 func TestELBKeepsTargetsThatOthersRegistered(t *testing.T) {
 	w := newWorld(t)
-	w.up(elbStack(twoSubnets, strings.Replace(elbPool, "Port:", "Targets: [{Id: 10.0.1.10}], Port:", 1)))
+	w.up(stackOf(twoSubnets, strings.Replace(elbPool, "Port:", "Targets: [{Id: 10.0.1.10}], Port:", 1)))
 	request := &elbv2.RegisterTargetsInput{TargetGroupArn: new(w.ref("Pool")), Targets: []types.TargetDescription{{Id: new("10.0.1.99")}}}
 	must(client(w, elbv2.NewFromConfig).RegisterTargets(w.ctx, request))(w)
-	w.up(elbStack(twoSubnets, elbPool))
+	w.up(stackOf(twoSubnets, elbPool))
 	w.expect(elbTargets(w, w.ref("Pool")), "Target.Id", "10.0.1.99")
 	w.down()
 }
 
 func TestELBOrderings(t *testing.T) {
 	w := newWorld(t)
-	w.up(elbStack(twoSubnets, elbPool, elbBalancer, elbListener("Front", "80", elbForward)))
+	w.up(stackOf(twoSubnets, elbPool, elbBalancer, elbListener("Front", "80", elbForward)))
 
 	// The balancer is replaced. Its target group and, under a new name, its port are freed first.
 	public := strings.Replace(elbBalancer, "internal", "internet-facing", 1)
 	writes := w.wire.WritesDuring(func() {
-		w.up(elbStack(twoSubnets, elbGateway, elbPool, public, elbListener("Front", "80", elbForward)))
+		w.up(stackOf(twoSubnets, elbGateway, elbPool, public, elbListener("Front", "80", elbForward)))
 	})
 	elbExpectOrder(w, writes, "AttachInternetGateway", "CreateLoadBalancer")
 	elbExpectOrder(w, writes, "DeleteListener", "CreateListener")
 	writes = w.wire.WritesDuring(func() {
-		w.up(elbStack(twoSubnets, elbGateway, elbPool, public, elbListener("Renamed", "80", elbRefusal)))
+		w.up(stackOf(twoSubnets, elbGateway, elbPool, public, elbListener("Renamed", "80", elbRefusal)))
 	})
 	elbExpectOrder(w, writes, "DeleteListener", "CreateListener")
 	elbExpectOrder(w, w.wire.WritesDuring(w.down), "DeleteLoadBalancer", "DetachInternetGateway")
@@ -71,7 +71,7 @@ func TestELBOrderings(t *testing.T) {
 func TestELBListenerReturnsToItsDefaults(t *testing.T) {
 	w := newWorld(t)
 	with := func(protocol string) string {
-		return elbStack(twoSubnets, elbBalancer, strings.Replace(elbListener("Front", "80", elbRefusal), "HTTP", protocol, 1))
+		return stackOf(twoSubnets, elbBalancer, strings.Replace(elbListener("Front", "80", elbRefusal), "HTTP", protocol, 1))
 	}
 	const secure = "HTTPS, Certificates: [{CertificateArn: 'arn:aws:iam::1:server-certificate/a'}]"
 	w.up(with("HTTP"))
@@ -79,6 +79,6 @@ func TestELBListenerReturnsToItsDefaults(t *testing.T) {
 		"Certificates.member.1.CertificateArn": "arn:aws:iam::1:server-certificate/a", "SslPolicy": "strict", "MutualAuthentication.Mode": "passthrough",
 	})
 	elbExpectForm(w, elbIntercept(w, "ModifyListener", with(secure)), map[string]string{"SslPolicy": "ELBSecurityPolicy-2016-08", "MutualAuthentication.Mode": "off"})
-	elbExpectError(w, w.try(with("HTTPS")), "exactly one item in Certificates")
+	failsWith(w, w.try(with("HTTPS")), "exactly one item in Certificates")
 	w.down()
 }

@@ -65,9 +65,9 @@ func TestAnImageIsFoundByIdNameOrParameter(t *testing.T) {
 			t.Errorf("%q gives %+v", subject, got)
 		}
 	}
-	w.up(computeStack(`It: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: "*"}}`))
+	w.up(stackOf(`It: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: "*"}}`))
 	_, err := w.engine.Catalog.Facts[template.Images](w.ctx, "ssm:"+w.ref("It"))
-	computeFails(w, err, "does not hold an image's id")
+	failsWith(w, err, "does not hold an image's id")
 	w.down()
 }
 
@@ -93,7 +93,7 @@ func TestAPatternGivesTheNewestImageOfTrustedOwners(t *testing.T) {
 
 func TestASubnetIsPublicByTheTableThatItUses(t *testing.T) {
 	w := newWorld(t)
-	w.up(computeStack(computeGateway, `
+	w.up(stackOf(computeGateway, `
 VPC: {Type: AWS::EC2::VPC, Properties: {CidrBlock: 10.0.0.0/16, Tags: [{Key: Name, Value: anneal-facts}]}}
 A: {Type: AWS::EC2::Subnet, Properties: {VpcId: !Ref VPC, CidrBlock: 10.0.2.0/24, AvailabilityZone: us-east-1a, Tags: [{Key: Name, Value: front}]}}
 B: {Type: AWS::EC2::Subnet, Properties: {VpcId: !Ref VPC, CidrBlock: 10.0.1.0/24, AvailabilityZone: us-east-1b}}
@@ -129,7 +129,7 @@ Own: {Type: AWS::EC2::SubnetRouteTableAssociation, Properties: {RouteTableId: !R
 func TestABorrowedAddressStaysWithWhoeverWinsARace(t *testing.T) {
 	w := newWorld(t)
 	support := computeSubnet + computeGateway + twoServers + computeAddress
-	w.up(computeStack(support))
+	w.up(stackOf(support))
 	c, id := client(w, ec2.NewFromConfig), w.object("Address").ID
 	heldBy := func(holder string) {
 		t.Helper()
@@ -159,13 +159,13 @@ func TestABorrowedAddressStaysWithWhoeverWinsARace(t *testing.T) {
 	}
 
 	loseRaceAt("AssociateAddress")
-	computeFails(w, w.try(computeStack(support, associatedWithOne)), "AlreadyAssociated")
+	failsWith(w, w.try(stackOf(support, associatedWithOne)), "AlreadyAssociated")
 	heldBy(w.ref("Two"))
 	free()
 
-	w.up(computeStack(support, associatedWithOne))
+	w.up(stackOf(support, associatedWithOne))
 	loseRaceAt("DisassociateAddress")
-	w.up(computeStack(support))
+	w.up(stackOf(support))
 	heldBy(w.ref("Two"))
 	free()
 	w.expect(ask[template.PublicAddress](w, template.PublicAddresses, "203.0.113.9"), "id")

@@ -70,19 +70,19 @@ func (s scenario) importing(w *world) {
 
 func TestAnImportedGroupKeepsTheRulesThatItDoesNotList(t *testing.T) {
 	w := newWorld(t)
-	w.up(computeStack(groupVPC))
+	w.up(stackOf(groupVPC))
 	request := &ec2.CreateSecurityGroupInput{GroupName: new("legacy"), Description: new("it"), VpcId: new(w.ref("VPC"))}
 	id := must(client(w, ec2.NewFromConfig).CreateSecurityGroup(w.ctx, request))(w).GroupId
 	for _, port := range []int32{22, 443} {
 		rule := &ec2.AuthorizeSecurityGroupIngressInput{GroupId: id, IpPermissions: []types.IpPermission{tcpFrom(port, "10.0.0.0/8")}}
 		must(client(w, ec2.NewFromConfig).AuthorizeSecurityGroupIngress(w.ctx, rule))(w)
 	}
-	text := computeStack(groupVPC, groupWith(`SecurityGroupIngress: [{`+groupSSH+`}, {IpProtocol: 50, CidrIp: 10.0.0.0/8}]`))
+	text := stackOf(groupVPC, groupWith(`SecurityGroupIngress: [{`+groupSSH+`}, {IpProtocol: 50, CidrIp: 10.0.0.0/8}]`))
 	must("", w.tryImport(text, "It", "legacy"))(w)
 	w.up(text)
 	groupAllows("It", allowsExit, allowsSSH, "in 50 -1 -1 10.0.0.0/8", "in tcp 443 443 10.0.0.0/8")(w)
 	w.expectDrift()
-	w.up(computeStack(groupVPC, groupWith("")))
+	w.up(stackOf(groupVPC, groupWith("")))
 	groupAllows("It", allowsExit, "in tcp 443 443 10.0.0.0/8")(w)
 	w.down()
 }
@@ -99,6 +99,6 @@ func TestImportSaysWhatIsWrongWithAnID(t *testing.T) {
 		{"AWS::S3::BucketPolicy", "Bucket: a, PolicyDocument: {}", "b", "give the bucket's name"},
 		{"AWS::IAM::ManagedPolicy", "PolicyDocument: {}", "arn:aws:iam::aws:policy/ReadOnlyAccess", "AWS's own"},
 	} {
-		failsWith(w, w.tryImport(computeStack("It: {Type: '"+c.typ+"', Properties: {"+c.properties+"}}"), "It", c.id), c.want)
+		failsWith(w, w.tryImport(stackOf("It: {Type: '"+c.typ+"', Properties: {"+c.properties+"}}"), "It", c.id), c.want)
 	}
 }

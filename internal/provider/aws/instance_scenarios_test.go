@@ -97,7 +97,7 @@ func volumesOf(w *world, name string) any {
 }
 
 func serverWith(properties string, more ...string) string {
-	return computeStack(append(more, computeSubnet, "It: {Type: AWS::EC2::Instance, Properties: {"+computeImage+"SubnetId: !Ref A, "+properties+"}}")...)
+	return stackOf(append(more, computeSubnet, "It: {Type: AWS::EC2::Instance, Properties: {"+computeImage+"SubnetId: !Ref A, "+properties+"}}")...)
 }
 
 // computeSent expects a parameter in one of the calls of an operation.
@@ -137,7 +137,7 @@ func TestARefusedChangeLeavesAnInstanceRunning(t *testing.T) {
 	w := newWorld(t)
 	w.up(serverWith("InstanceType: t3.micro"))
 	computeCalls(w, map[string]string{"ModifyInstanceAttribute": "<Code>InvalidInstanceAttributeValue</Code>"}, func() {
-		computeFails(w, w.try(serverWith("InstanceType: t4g.micro")), "InvalidInstanceAttributeValue")
+		failsWith(w, w.try(serverWith("InstanceType: t4g.micro")), "InvalidInstanceAttributeValue")
 	})
 	instanceHas("State.Name", "running", "InstanceType", "t3.micro")(w)
 	w.down()
@@ -168,7 +168,7 @@ func TestAnInstanceThatAWSTerminatesGivesTheReason(t *testing.T) {
 	w := newWorld(t)
 	const full = "Server.InsufficientInstanceCapacity"
 	w.wire.Inject(endFirstInstance(w, full))
-	computeFails(w, w.try(serverWith("InstanceType: t3.micro")), full)
+	failsWith(w, w.try(serverWith("InstanceType: t3.micro")), full)
 	w.up(serverWith("InstanceType: t3.micro"))
 	instanceHas("State.Name", "running")(w)
 	w.down()
@@ -178,7 +178,7 @@ func TestAFixedAddressIsFreedBeforeItIsTakenAgain(t *testing.T) {
 	w := newWorld(t)
 	w.up(serverWith("InstanceType: t3.micro, PrivateIpAddress: 10.0.1.9"))
 	writes := w.wire.WritesDuring(func() {
-		w.up(computeStack(computeSubnet, `It: {Type: AWS::EC2::NetworkInterface, Properties: {SubnetId: !Ref A, PrivateIpAddress: 10.0.1.9}}`))
+		w.up(stackOf(computeSubnet, `It: {Type: AWS::EC2::NetworkInterface, Properties: {SubnetId: !Ref A, PrivateIpAddress: 10.0.1.9}}`))
 	})
 	if want := []string{"ec2 TerminateInstances", "ec2 CreateNetworkInterface"}; !slices.Equal(writes, want) {
 		t.Errorf("wrote %q, want %q", writes, want)

@@ -75,7 +75,7 @@ func TestAnInterfaceKeepsTheAddressesOfOthers(t *testing.T) {
 Block: {Type: AWS::EC2::VPCCidrBlock, Properties: {VpcId: !Ref VPC, AmazonProvidedIpv6CidrBlock: true}}
 A: {Type: AWS::EC2::Subnet, DependsOn: Block, Properties: {VpcId: !Ref VPC, CidrBlock: 10.0.1.0/24, Ipv6CidrBlock: !Select [0, !Cidr [!Select [0, !GetAtt VPC.Ipv6CidrBlocks], 1, 64]]}}`
 	card := func(properties string) string {
-		return computeStack(subnet, `It: {Type: AWS::EC2::NetworkInterface, Properties: {SubnetId: !Ref A, PrivateIpAddress: 10.0.1.9, `+properties+`}}`)
+		return stackOf(subnet, `It: {Type: AWS::EC2::NetworkInterface, Properties: {SubnetId: !Ref A, PrivateIpAddress: 10.0.1.9, `+properties+`}}`)
 	}
 	w.up(card(`Ipv6AddressCount: 1, PrivateIpAddresses: []`))
 	w.up(card(`Ipv6AddressCount: 2, PrivateIpAddresses: [{PrivateIpAddress: 10.0.1.10, Primary: false}]`))

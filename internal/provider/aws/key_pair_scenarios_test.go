@@ -47,7 +47,7 @@ func keyPairIs(keyType string, generated bool) func(*world) {
 	}
 }
 
-var generatedKeyPair = computeStack(`It: {Type: AWS::EC2::KeyPair, Properties: {KeyName: anneal-test}}`)
+var generatedKeyPair = stackOf(`It: {Type: AWS::EC2::KeyPair, Properties: {KeyName: anneal-test}}`)
 
 func TestAKeyPairThatLostItsPrivateKeyIsMadeAgain(t *testing.T) {
 	w := newWorld(t)
@@ -78,7 +78,7 @@ func TestAStrangersKeyPairIsLeftAlone(t *testing.T) {
 	w := newWorld(t)
 	c := client(w, ec2.NewFromConfig)
 	foreign := must(c.CreateKeyPair(w.ctx, &ec2.CreateKeyPairInput{KeyName: new("anneal-test")}))(w)
-	computeFails(w, w.try(generatedKeyPair), "InvalidKeyPair.Duplicate")
+	failsWith(w, w.try(generatedKeyPair), "InvalidKeyPair.Duplicate")
 	w.expect(must(c.DescribeKeyPairs(w.ctx, &ec2.DescribeKeyPairsInput{KeyNames: []string{"anneal-test"}}))(w), "KeyPairs.KeyPairId", *foreign.KeyPairId)
 	must(c.DeleteKeyPair(w.ctx, &ec2.DeleteKeyPairInput{KeyName: foreign.KeyName}))(w)
 	w.down()

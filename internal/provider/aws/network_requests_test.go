@@ -21,9 +21,9 @@ import (
 func TestASubnetsNamingIsSetAndReturnsToItsDefault(t *testing.T) {
 	w := newWorld(t)
 	subnet := func(more string) string {
-		return netTemplate(netVPC, netIPv6, netIt("Subnet", "VpcId: !Ref VPC, CidrBlock: 10.0.1.0/24, Ipv6CidrBlock: "+netRange(0)+more))
+		return stackOf(netVPC, netIPv6, netIt("Subnet", "VpcId: !Ref VPC, CidrBlock: 10.0.1.0/24, Ipv6CidrBlock: "+netRange(0)+more))
 	}
-	w.up(netTemplate(netVPC, netIPv6))
+	w.up(stackOf(netVPC, netIPv6))
 	sent := netSent(w, "ModifySubnetAttribute", subnet(", EnableDns64: true, PrivateDnsNameOptionsOnLaunch: {HostnameType: resource-name, EnableResourceNameDnsARecord: true}"))
 	netExpectSent(w, sent, "EnableDns64_Value=true", "PrivateDnsHostnameTypeOnLaunch=resource-name", "EnableResourceNameDnsARecordOnLaunch_Value=true")
 	sent = netSent(w, "ModifySubnetAttribute", subnet(""))
@@ -34,21 +34,21 @@ func TestASubnetsNamingIsSetAndReturnsToItsDefault(t *testing.T) {
 func TestAnACLEntrySendsItsICMPTypeAndCode(t *testing.T) {
 	w := newWorld(t)
 	entry := netIt("NetworkAclEntry", "NetworkAclId: !Ref Open, RuleNumber: 1, RuleAction: allow, Protocol: 1, CidrBlock: 0.0.0.0/0, Icmp: {Type: 3, Code: 0}")
-	netExpectSent(w, netSent(w, "CreateNetworkAclEntry", netTemplate(netVPC, netACLs, entry)), "Icmp_Type=3", "Icmp_Code=0")
+	netExpectSent(w, netSent(w, "CreateNetworkAclEntry", stackOf(netVPC, netACLs, entry)), "Icmp_Type=3", "Icmp_Code=0")
 	w.down()
 }
 
 func TestANATGatewayAsksForItsPrivateAddress(t *testing.T) {
 	w := newWorld(t)
 	gateway := netIt("NatGateway", "SubnetId: !Ref A, ConnectivityType: private, PrivateIpAddress: 10.0.1.9")
-	netExpectSent(w, netSent(w, "CreateNatGateway", netTemplate(netVPC, netSubnet, gateway)), "PrivateIpAddress=10.0.1.9")
+	netExpectSent(w, netSent(w, "CreateNatGateway", stackOf(netVPC, netSubnet, gateway)), "PrivateIpAddress=10.0.1.9")
 	w.down()
 }
 
 func TestAnEndpointReturnsToItsDefaultsAndKeepsWhatOthersAdded(t *testing.T) {
 	w := newWorld(t)
 	endpoint := func(more string) string {
-		return netTemplate(twoSubnets, "Group: {Type: AWS::EC2::SecurityGroup, Properties: {VpcId: !Ref VPC, GroupDescription: endpoint}}\n",
+		return stackOf(twoSubnets, "Group: {Type: AWS::EC2::SecurityGroup, Properties: {VpcId: !Ref VPC, GroupDescription: endpoint}}\n",
 			netIt("VPCEndpoint", netEndpointTo("ssm")+", VpcEndpointType: Interface"+more))
 	}
 	w.up(endpoint(`, SubnetIds: [!Ref A], SecurityGroupIds: [!Ref Group], PrivateDnsEnabled: true,
@@ -85,14 +85,14 @@ func TestAPeeringIsAcceptedAsThePeersRole(t *testing.T) {
 		}
 		return forward()
 	})
-	w.up(netTemplate(netVPCs, netIt("VPCPeeringConnection", "VpcId: !Ref VPC, PeerVpcId: !Ref Other, PeerRoleArn: "+strconv.Quote(role))))
+	w.up(stackOf(netVPCs, netIt("VPCPeeringConnection", "VpcId: !Ref VPC, PeerVpcId: !Ref Other, PeerRoleArn: "+strconv.Quote(role))))
 	netShows(netPeerings, "Status.Code=active")(w)
 	w.down()
 }
 
 func TestAFlowLogWithNowhereToGoFails(t *testing.T) {
 	w := newWorld(t)
-	err := w.try(netTemplate(netVPC, netIt("FlowLog",
+	err := w.try(stackOf(netVPC, netIt("FlowLog",
 		`ResourceType: VPC, ResourceId: !Ref VPC, TrafficType: ALL, LogDestinationType: s3, LogDestination: !Sub "arn:aws:s3:::missing-${VPC}"`)))
 	if err == nil || !strings.Contains(err.Error(), "does not exist") {
 		t.Errorf("got %v, want AWS's reason", err)
@@ -103,11 +103,11 @@ func TestAFlowLogWithNowhereToGoFails(t *testing.T) {
 func TestASubnetMayHaveIPv6Alone(t *testing.T) {
 	w := newWorld(t)
 	zone := must(netClient(w).DescribeAvailabilityZones(w.ctx, nil))(w).AvailabilityZones[1]
-	w.up(netTemplate(netVPC, netIPv6))
+	w.up(stackOf(netVPC, netIPv6))
 	// Moto counts the IPv6 addresses as free ones, which overflows the field.
 	noneFree := strings.NewReplacer("18446744073709551611", "0").Replace
 	w.wire.Inject(netEditReplies("CreateSubnet", noneFree), netEditReplies("DescribeSubnets", noneFree))
-	w.up(netTemplate(netVPC, netIPv6, netIt("Subnet", "VpcId: !Ref VPC, Ipv6Native: true, AvailabilityZoneId: "+*zone.ZoneId+", Ipv6CidrBlock: "+netRange(1))))
+	w.up(stackOf(netVPC, netIPv6, netIt("Subnet", "VpcId: !Ref VPC, Ipv6Native: true, AvailabilityZoneId: "+*zone.ZoneId+", Ipv6CidrBlock: "+netRange(1))))
 	seen := must(ec2.NewFromConfig(w.cloud.Config).DescribeSubnets(w.ctx, &ec2.DescribeSubnetsInput{SubnetIds: []string{w.ref("It")}}))(w)
 	netShows(func(*world) any { return seen.Subnets }, "Ipv6Native=true", "CidrBlock=", "AvailabilityZone="+*zone.ZoneName)(w)
 	w.down()
@@ -115,7 +115,7 @@ func TestASubnetMayHaveIPv6Alone(t *testing.T) {
 
 func TestAFlowLogSendsItsFileOptions(t *testing.T) {
 	w := newWorld(t)
-	sent := netSent(w, "CreateFlowLogs", netTemplate(netVPC, "Bucket: {Type: AWS::S3::Bucket}\n", netIt("FlowLog",
+	sent := netSent(w, "CreateFlowLogs", stackOf(netVPC, "Bucket: {Type: AWS::S3::Bucket}\n", netIt("FlowLog",
 		`ResourceType: VPC, ResourceId: !Ref VPC, TrafficType: ALL, LogDestinationType: s3, LogDestination: !GetAtt Bucket.Arn,
   DestinationOptions: {FileFormat: parquet, HiveCompatiblePartitions: false, PerHourPartition: true}`)))
 	netExpectSent(w, sent, "DestinationOptions_FileFormat=parquet", "DestinationOptions_PerHourPartition=true")

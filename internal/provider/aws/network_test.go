@@ -21,11 +21,6 @@ import (
 	"anneal/test/awslab"
 )
 
-// netTemplate returns a template of resources that are written with no indent.
-func netTemplate(resources ...string) string {
-	return scenario{support: strings.Join(resources, "")}.supportAlone()
-}
-
 func netIt(typ, properties string) string {
 	return fmt.Sprintf("It: {Type: AWS::EC2::%s, Properties: {%s}}\n", typ, properties)
 }
@@ -74,7 +69,7 @@ func netEditReplies(operation string, edit func(string) string) awslab.Fault {
 }
 
 // netWhole has no DependsOn but the one that reading the VPC's IPv6 range needs.
-var netWhole = netTemplate(netVPCs, netIPv6, netSubnet, netInternet, netTables, netACLs, netDHCPSets, `
+var netWhole = stackOf(netVPCs, netIPv6, netSubnet, netInternet, netTables, netACLs, netDHCPSets, `
 Wider: {Type: AWS::EC2::VPCCidrBlock, Properties: {VpcId: !Ref VPC, CidrBlock: 10.2.0.0/16}}
 B: {Type: AWS::EC2::Subnet, Properties: {VpcId: !Ref VPC, CidrBlock: 10.2.1.0/24}}
 C: {Type: AWS::EC2::Subnet, DependsOn: Six, Properties: {VpcId: !Ref VPC, CidrBlock: 10.0.3.0/24, Ipv6CidrBlock: `+netRange(2)+`}}
@@ -143,7 +138,7 @@ func TestAPlaceInANetworkThatAnotherStackHoldsIsRefused(t *testing.T) {
 	} {
 		w.stack = "rival"
 		writes := w.wire.WritesDuring(func() {
-			err := w.try(netTemplate(netIt(rival[0], strings.NewReplacer(ids...).Replace(rival[1]))))
+			err := w.try(stackOf(netIt(rival[0], strings.NewReplacer(ids...).Replace(rival[1]))))
 			if err == nil || !strings.Contains(err.Error(), "is not this stack's") {
 				t.Errorf("%s: got %v, want a refusal", rival[0], err)
 			}
@@ -161,8 +156,8 @@ func TestAPlaceInANetworkThatAnotherStackHoldsIsRefused(t *testing.T) {
 
 func TestASubnetReturnsToTheDefaultACL(t *testing.T) {
 	w := newWorld(t)
-	w.up(netTemplate(netVPC, netSubnet, netACLs, netIt("SubnetNetworkAclAssociation", "SubnetId: !Ref A, NetworkAclId: !Ref Open")))
-	w.up(netTemplate(netVPC, netSubnet, netACLs))
+	w.up(stackOf(netVPC, netSubnet, netACLs, netIt("SubnetNetworkAclAssociation", "SubnetId: !Ref A, NetworkAclId: !Ref Open")))
+	w.up(stackOf(netVPC, netSubnet, netACLs))
 	netShows(netACLOfA, "IsDefault=true")(w)
 	w.down()
 }
@@ -171,7 +166,7 @@ func TestANATGatewayThatFailsSaysWhyAndIsNotWaitedFor(t *testing.T) {
 	w := newWorld(t)
 	w.wire.Inject(netEditReplies("DescribeNatGateways", strings.NewReplacer(
 		"<state>available</state>", "<state>failed</state><failureMessage>the subnet is full</failureMessage>").Replace))
-	err := w.try(netTemplate(netVPC, netSubnet, netIt("NatGateway", "SubnetId: !Ref A, ConnectivityType: private")))
+	err := w.try(stackOf(netVPC, netSubnet, netIt("NatGateway", "SubnetId: !Ref A, ConnectivityType: private")))
 	if err == nil || !strings.Contains(err.Error(), "the subnet is full") {
 		t.Errorf("got %v, want AWS's reason", err)
 	}
@@ -198,7 +193,7 @@ func TestMistakesInANetworkAreRefusedBeforeAnyChange(t *testing.T) {
 		{"FlowLog", "ResourceType: VPC, ResourceId: !Ref VPC, TrafficType: ALL, LogGroupName: flows", "needs DeliverLogsPermissionArn"},
 	} {
 		var err error
-		writes := w.wire.WritesDuring(func() { err = w.try(netTemplate(netVPC, netIt(c.typ, c.properties))) })
+		writes := w.wire.WritesDuring(func() { err = w.try(stackOf(netVPC, netIt(c.typ, c.properties))) })
 		if err == nil || !strings.Contains(err.Error(), c.want) || len(writes) > 0 {
 			t.Errorf("%s {%s}: got %v after writing %q, want %q", c.typ, c.properties, err, writes, c.want)
 		}

@@ -49,7 +49,7 @@ func TestAPlacementGroupsSettingsMustSuitItsStrategy(t *testing.T) {
 	for properties, want := range map[string]string{
 		"Strategy: spread, PartitionCount: 2": "needs the Strategy partition", "SpreadLevel: rack": "needs the Strategy spread",
 	} {
-		computeFails(w, w.try(computeStack("It: {Type: AWS::EC2::PlacementGroup, Properties: {"+properties+"}}")), want)
+		failsWith(w, w.try(stackOf("It: {Type: AWS::EC2::PlacementGroup, Properties: {"+properties+"}}")), want)
 	}
 }
 
@@ -81,7 +81,7 @@ func TestAnInstanceLeavesAFullZoneAtOnce(t *testing.T) {
 		}
 		return forward()
 	}, refused.FullZone("us-east-1a", 1000))
-	text := computeStack("It: " + roamingServer)
+	text := stackOf("It: " + roamingServer)
 	w.up(text)
 	instanceHas("Placement.AvailabilityZone", "us-east-1b")(w)
 	if refused.Load() != 1 || len(tokens) != 2 || tokens[0] == tokens[1] {
@@ -104,12 +104,12 @@ func TestAnInstanceLeavesAZoneThatTurnsItAwayLate(t *testing.T) {
 	w := newWorld(t)
 	allowTwoZones(w)
 	w.wire.Inject(endFirstInstance(w, "Server.InsufficientInstanceCapacity"))
-	w.up(computeStack("It: " + roamingServer))
+	w.up(stackOf("It: " + roamingServer))
 	instanceHas("Placement.AvailabilityZone", "us-east-1b", "State.Name", "running")(w)
 	w.down()
 
 	w.wire.Inject(endFirstInstance(w, "Client.InvalidKMSKey.InvalidState"))
-	writes := w.wire.WritesDuring(func() { computeFails(w, w.try(computeStack("It: "+roamingServer)), "InvalidKMSKey") })
+	writes := w.wire.WritesDuring(func() { failsWith(w, w.try(stackOf("It: "+roamingServer)), "InvalidKMSKey") })
 	if !slices.Equal(writes, []string{"ec2 RunInstances"}) {
 		t.Errorf("a failure that is not the zone's led to %q", writes)
 	}

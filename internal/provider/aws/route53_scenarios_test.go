@@ -141,10 +141,10 @@ func dnsChange(w *world, action types.ChangeAction, host, address string) {
 
 func TestDNSLeavesAStrangersRecord(t *testing.T) {
 	w := newWorld(t)
-	w.up(elbStack(dnsZone, dnsGroup("Group", dnsAddress("a", "1"))))
+	w.up(stackOf(dnsZone, dnsGroup("Group", dnsAddress("a", "1"))))
 	dnsChange(w, "CREATE", "theirs", "10.0.0.9")
-	elbExpectError(w, w.try(elbStack(dnsZone, dnsGroup("Group", dnsAddress("a", "1"), dnsAddress("THEIRS", "9")))), "theirs.anneal.internal. A exists already")
-	elbExpectError(w, w.try(elbStack(dnsZone, dnsGroup("Group", dnsAddress("a", "1")), dnsGroup("New", dnsAddress("theirs", "9")))), "exists already")
+	failsWith(w, w.try(stackOf(dnsZone, dnsGroup("Group", dnsAddress("a", "1"), dnsAddress("THEIRS", "9")))), "theirs.anneal.internal. A exists already")
+	failsWith(w, w.try(stackOf(dnsZone, dnsGroup("Group", dnsAddress("a", "1")), dnsGroup("New", dnsAddress("theirs", "9")))), "exists already")
 
 	// Ours goes although its value was changed, and the zone says what keeps it.
 	dnsChange(w, "UPSERT", "a", "10.0.0.7")
@@ -155,7 +155,7 @@ func TestDNSLeavesAStrangersRecord(t *testing.T) {
 		}
 		return forward()
 	})
-	elbExpectError(w, w.engine.Down(w.ctx, w.request("")), "such as theirs.anneal.internal. A")
+	failsWith(w, w.engine.Down(w.ctx, w.request("")), "such as theirs.anneal.internal. A")
 	if !strings.Contains(deletes, "10.0.0.7") {
 		t.Errorf("the delete lacked the present value: %s", deletes)
 	}
@@ -166,8 +166,8 @@ func TestDNSLeavesAStrangersRecord(t *testing.T) {
 
 func TestDNSRecordsPassToARenamedResource(t *testing.T) {
 	w := newWorld(t)
-	w.up(elbStack(dnsZone, dnsGroup("Old", dnsAddress("a", "1"))))
-	w.up(elbStack(dnsZone, dnsGroup("New", dnsAddress("A", "2"))))
+	w.up(stackOf(dnsZone, dnsGroup("Old", dnsAddress("a", "1"))))
+	w.up(stackOf(dnsZone, dnsGroup("New", dnsAddress("A", "2"))))
 	dnsHolds("a A 10.0.0.2")(w)
 	w.down()
 }
@@ -175,21 +175,21 @@ func TestDNSRecordsPassToARenamedResource(t *testing.T) {
 func TestDNSZoneNameMustPickOne(t *testing.T) {
 	w := newWorld(t)
 	const record = "It: {Type: AWS::Route53::RecordSet, Properties: {HostedZoneName: anneal.internal., Name: a.anneal.internal, Type: A, TTL: 60, ResourceRecords: [10.0.0.1]}}\n"
-	elbExpectError(w, w.try(elbStack(record)), `the hosted zone "anneal.internal."`)
-	elbExpectError(w, w.try(elbStack(record, dnsZone, strings.Replace(dnsZone, "Zone:", "Twin:", 1))), "2 hosted zones are named")
+	failsWith(w, w.try(stackOf(record)), `the hosted zone "anneal.internal."`)
+	failsWith(w, w.try(stackOf(record, dnsZone, strings.Replace(dnsZone, "Zone:", "Twin:", 1))), "2 hosted zones are named")
 	w.down()
 }
 
 func TestDNSZoneParameterMustExist(t *testing.T) {
 	w := newWorld(t)
 	const template = "Parameters: {Parent: {Type: 'AWS::Route53::HostedZone::Id', Default: Z0MISSING}}\n"
-	elbExpectError(w, w.try(template+elbStack(dnsZone)), `the hosted zone "Z0MISSING"`)
+	failsWith(w, w.try(template+stackOf(dnsZone)), `the hosted zone "Z0MISSING"`)
 }
 
 // Route 53 answers PENDING, lists * as \052 and cuts its listings short. moto does none of these.
 func TestDNSAsRoute53Answers(t *testing.T) {
 	w := newWorld(t)
-	w.up(elbStack(dnsZone))
+	w.up(stackOf(dnsZone))
 	polls := 0
 	w.wire.Inject(func(call awslab.Call, forward func() (*http.Response, error)) (*http.Response, error) {
 		if strings.HasSuffix(call.Operation, "/rrset") && !call.Write && !awslab.Real() {
@@ -211,7 +211,7 @@ func TestDNSAsRoute53Answers(t *testing.T) {
 		}
 		return elbRewrite(response, "<Name>*", `<Name>\052`)
 	})
-	template := elbStack(dnsZone, dnsGroup("Group", dnsAddress("a", "1"), dnsAddress("z", "2"),
+	template := stackOf(dnsZone, dnsGroup("Group", dnsAddress("a", "1"), dnsAddress("z", "2"),
 		`{Name: "*.anneal.internal", Type: A, TTL: 60, ResourceRecords: [10.0.0.3]}`, `{Name: a.anneal.internal, Type: TXT, TTL: 60, ResourceRecords: ['"t"']}`))
 	if w.up(template); polls < 3 {
 		t.Errorf("the change was asked after %d times, and was still pending", polls)

@@ -32,7 +32,7 @@ var _ = register(scenario{
 			OwnershipControls: {Rules: [{ObjectOwnership: ObjectWriter}]}, AccessControl: LogDeliveryWrite,
 			BucketEncryption: {ServerSideEncryptionConfiguration: [{ServerSideEncryptionByDefault: {SSEAlgorithm: "aws:kms"}}]},
 			CorsConfiguration: {CorsRules: [{AllowedMethods: [GET], AllowedOrigins: ["*"], MaxAge: 60}]}, WebsiteConfiguration: {IndexDocument: index.html},
-			LifecycleConfiguration: {Rules: [{Id: old, Status: Enabled, ExpirationInDays: 90, Transitions: [{StorageClass: GLACIER, TransitionInDays: 30}]},
+			LifecycleConfiguration: {Rules: [{Id: old, Status: Enabled, ExpirationInDays: 90, Transitions: [{StorageClass: Glacier, TransitionInDays: 30}]},
 				{Id: tagged, Status: Enabled, Prefix: tmp/, TagFilters: [{Key: a, Value: b}], NoncurrentVersionExpirationInDays: 1}]}`, check: s3HasSettings},
 		{properties: ``, check: s3HasDefaults},
 		{properties: s3Named, replaces: true, check: func(w *world) {
@@ -84,6 +84,7 @@ func s3HasSettings(w *world) {
 	lifecycle := s3Get(w, (*s3.Client).GetBucketLifecycleConfiguration)
 	w.expect(lifecycle, "Rules.Expiration.Days", "90")
 	w.expect(lifecycle, "Rules.Transitions.Days", "30")
+	w.expect(lifecycle, "Rules.Transitions.StorageClass", "GLACIER")
 	w.expect(lifecycle, "Rules.Filter.And.Tags.Key", "a")
 	w.expect(lifecycle, "Rules.NoncurrentVersionExpiration.NoncurrentDays", "1")
 }

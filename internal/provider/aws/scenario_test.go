@@ -91,6 +91,11 @@ func (s scenario) supportAlone() string {
 	return "Resources:\n  " + strings.ReplaceAll(strings.TrimSpace(s.support), "\n", "\n  ") + "\n"
 }
 
+// stackOf returns a template of resources that are written with no indent.
+func stackOf(resources ...string) string {
+	return scenario{support: strings.Join(resources, "\n")}.supportAlone()
+}
+
 func (s scenario) template(st stage) string {
 	properties := strings.Join(strings.Fields(st.properties), " ")
 	var text strings.Builder

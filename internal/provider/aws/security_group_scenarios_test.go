@@ -96,11 +96,6 @@ func groupAllows(name string, want ...string) func(*world) {
 	}
 }
 
-// computeStack makes a template of resources that are written with no indent.
-func computeStack(resources ...string) string {
-	return scenario{support: strings.Join(resources, "\n")}.supportAlone()
-}
-
 func groupWith(rules string) string {
 	return "It: {Type: AWS::EC2::SecurityGroup, Properties: {GroupDescription: it, VpcId: !Ref VPC, " + rules + "}}"
 }
@@ -117,58 +112,51 @@ func tcpFrom(port int32, block string) types.IpPermission {
 func TestAGroupRevokesOnlyItsOwnRules(t *testing.T) {
 	w := newWorld(t)
 	const standalone = `Rule: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupId: !Ref It, IpProtocol: udp, FromPort: 1, ToPort: 2, CidrIp: 10.0.0.0/8}}`
-	w.up(computeStack(groupVPC, standalone, groupWith(`SecurityGroupIngress: [{`+groupSSH+`}]`)))
+	w.up(stackOf(groupVPC, standalone, groupWith(`SecurityGroupIngress: [{`+groupSSH+`}]`)))
 	letIn(w, "It", tcpFrom(30080, "0.0.0.0/0"))
 
 	// Listing a stranger's rule for a while does not make it ours.
-	w.up(computeStack(groupVPC, standalone, groupWith(`SecurityGroupIngress: [{IpProtocol: tcp, FromPort: 30080, ToPort: 30080, CidrIp: 0.0.0.0/0}]`)))
-	w.up(computeStack(groupVPC, standalone, groupWith("")))
+	w.up(stackOf(groupVPC, standalone, groupWith(`SecurityGroupIngress: [{IpProtocol: tcp, FromPort: 30080, ToPort: 30080, CidrIp: 0.0.0.0/0}]`)))
+	w.up(stackOf(groupVPC, standalone, groupWith("")))
 	groupAllows("It", allowsExit, "in udp 1 2 10.0.0.0/8", "in tcp 30080 30080 0.0.0.0/0")(w)
 	w.down()
 }
 
 func TestARuleMovesBetweenAGroupAndItsOwnResource(t *testing.T) {
 	w := newWorld(t)
-	inline := computeStack(groupVPC, groupWith(`SecurityGroupIngress: [{`+groupSSH+`}]`))
-	apart := computeStack(groupVPC, groupWith(""), `Rule: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupId: !Ref It, `+groupSSH+`}}`)
+	inline := stackOf(groupVPC, groupWith(`SecurityGroupIngress: [{`+groupSSH+`}]`))
+	apart := stackOf(groupVPC, groupWith(""), `Rule: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupId: !Ref It, `+groupSSH+`}}`)
 	for _, text := range []string{inline, apart, inline} {
 		w.up(text)
 		groupAllows("It", allowsExit, allowsSSH)(w)
 	}
-	w.up(computeStack(groupVPC, groupWith("")))
+	w.up(stackOf(groupVPC, groupWith("")))
 	groupAllows("It", allowsExit)(w)
 	w.down()
 }
 
 func TestAStrangersRuleIsNotAdopted(t *testing.T) {
 	w := newWorld(t)
-	w.up(computeStack(groupVPC, groupWith("")))
+	w.up(stackOf(groupVPC, groupWith("")))
 	letIn(w, "It", tcpFrom(22, "10.0.0.0/8"))
-	err := w.try(computeStack(groupVPC, groupWith(""), `Rule: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupId: !Ref It, `+groupSSH+`}}`))
-	computeFails(w, err, "InvalidPermission.Duplicate")
-	w.up(computeStack(groupVPC, groupWith("")))
+	err := w.try(stackOf(groupVPC, groupWith(""), `Rule: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupId: !Ref It, `+groupSSH+`}}`))
+	failsWith(w, err, "InvalidPermission.Duplicate")
+	w.up(stackOf(groupVPC, groupWith("")))
 	groupAllows("It", allowsExit, allowsSSH)(w)
 	w.down()
 }
 
-func computeFails(w *world, err error, text string) {
-	w.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		w.Errorf("got the error %v, want one with %q", err, text)
-	}
-}
-
 func TestTheDefaultEgressRuleDoesNotComeBack(t *testing.T) {
 	w := newWorld(t)
-	w.up(computeStack(groupVPC, groupWith(`SecurityGroupEgress: [{`+groupSSH+`}]`)))
-	w.up(computeStack(groupVPC, groupWith("")))
+	w.up(stackOf(groupVPC, groupWith(`SecurityGroupEgress: [{`+groupSSH+`}]`)))
+	w.up(stackOf(groupVPC, groupWith("")))
 	groupAllows("It")(w)
 	w.down()
 }
 
 func TestAGroupWithNoVPCGoesByName(t *testing.T) {
 	w := newWorld(t)
-	w.up(computeStack(
+	w.up(stackOf(
 		`Peer: {Type: AWS::EC2::SecurityGroup, Properties: {GroupDescription: peer}}`,
 		`It: {Type: AWS::EC2::SecurityGroup, Properties: {GroupDescription: it, SecurityGroupIngress: [{IpProtocol: -1, SourceSecurityGroupName: !Ref Peer}]}}`,
 		`Rule: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupName: !Ref It, IpProtocol: 50, SourceSecurityGroupName: !Ref Peer}}`,
@@ -182,7 +170,7 @@ func TestAGroupWithNoVPCGoesByName(t *testing.T) {
 
 func TestGroupsThatNameEachOtherAreDeleted(t *testing.T) {
 	w := newWorld(t)
-	w.up(computeStack(groupVPC, groupPeer, groupWith(`SecurityGroupIngress: [{IpProtocol: -1, SourceSecurityGroupId: !Ref Peer}]`)))
+	w.up(stackOf(groupVPC, groupPeer, groupWith(`SecurityGroupIngress: [{IpProtocol: -1, SourceSecurityGroupId: !Ref Peer}]`)))
 	letIn(w, "Peer", types.IpPermission{IpProtocol: new("-1"), UserIdGroupPairs: []types.UserIdGroupPair{{GroupId: new(w.ref("It"))}}})
 	w.wire.Inject(func(call awslab.Call, forward func() (*http.Response, error)) (*http.Response, error) {
 		if call.Operation == "DeleteSecurityGroup" { // moto deletes a group that is named
@@ -203,8 +191,8 @@ func TestStandaloneRulesAreReadInOneCall(t *testing.T) {
 		resources = append(resources, fmt.Sprintf(
 			`R%d: {Type: AWS::EC2::SecurityGroupIngress, Properties: {GroupId: !Ref It, IpProtocol: tcp, FromPort: %[1]d, ToPort: %[1]d, CidrIp: 10.0.0.0/8}}`, port))
 	}
-	w.up(computeStack(resources...))
-	if reads := computeCalls(w, nil, func() { w.up(computeStack(resources...)) })["DescribeSecurityGroupRules"]; len(reads) != 1 {
+	w.up(stackOf(resources...))
+	if reads := computeCalls(w, nil, func() { w.up(stackOf(resources...)) })["DescribeSecurityGroupRules"]; len(reads) != 1 {
 		t.Errorf("the rules were read in %d calls", len(reads))
 	}
 	w.down()
@@ -246,7 +234,7 @@ func TestMistakesInComputeTypesAreRefused(t *testing.T) {
 		`Volume, Properties: {AvailabilityZone: a, Size: 4, VolumeType: io2}`:                                             "needs Iops",
 		`EIPAssociation, Properties: {AllocationId: eipalloc-1}`:                                                          "InstanceId or NetworkInterfaceId",
 	} {
-		if writes := w.wire.WritesDuring(func() { computeFails(w, w.try(computeStack("It: {Type: AWS::EC2::"+properties+"}")), want) }); len(writes) > 0 {
+		if writes := w.wire.WritesDuring(func() { failsWith(w, w.try(stackOf("It: {Type: AWS::EC2::"+properties+"}")), want) }); len(writes) > 0 {
 			t.Errorf("%s wrote %q", properties, writes)
 		}
 	}

@@ -59,13 +59,13 @@ func volumeIsIn(volume, instance, device string) func(*world) {
 }
 
 func volumeWith(policy, properties string) string {
-	return computeStack("It: {Type: AWS::EC2::Volume, DeletionPolicy: " + policy + ", Properties: {" + volumeZone + properties + "}}")
+	return stackOf("It: {Type: AWS::EC2::Volume, DeletionPolicy: " + policy + ", Properties: {" + volumeZone + properties + "}}")
 }
 
 func TestAVolumeCannotShrink(t *testing.T) {
 	w := newWorld(t)
 	w.up(volumeWith("Delete", "Size: 8"))
-	if writes := w.wire.WritesDuring(func() { computeFails(w, w.try(volumeWith("Delete", "Size: 4")), "has 8 GiB, and cannot shrink") }); len(writes) > 0 {
+	if writes := w.wire.WritesDuring(func() { failsWith(w, w.try(volumeWith("Delete", "Size: 4")), "has 8 GiB, and cannot shrink") }); len(writes) > 0 {
 		t.Errorf("wrote %q", writes)
 	}
 	w.down()

@@ -62,7 +62,19 @@ func Ignoring(err error, codes ...string) error {
 // 404 is no such word, since anything at a wrong URL may send one.
 func IsNotFound(err error) bool {
 	e := refusal(err)
-	return e != nil && e.Code != "NotFound" && (strings.Contains(e.Code, "NotFound") || strings.HasPrefix(e.Code, "NoSuch") || e.Code == "InvalidPlacementGroup.Unknown")
+	if e == nil || e.Code == "NotFound" {
+		return false
+	}
+	phrase, odd := oddAbsences[e.Code]
+	return strings.Contains(e.Code, "NotFound") || strings.HasPrefix(e.Code, "NoSuch") || odd && strings.Contains(e.Message, phrase)
+}
+
+// oddAbsences are the other codes for what does not exist, each with what its message must then say.
+var oddAbsences = map[string]string{
+	"InvalidPlacementGroup.Unknown": "",
+	"InvalidResourceId":             "",                            // SSM's calls for tags
+	"ValidationError":               "name not found",              // Auto Scaling has no code for it
+	"IncorrectState":                "is in the 'available' state", // a volume has no attachment to detach
 }
 
 // IgnoringNotFound returns err, unless it says that an object does not exist.

@@ -24,7 +24,10 @@ func (h *hindrance) explains(e *Error, operation string) bool {
 		slices.ContainsFunc(h.phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
 
-var throttled = hindrance{awaiting: "AWS to stop throttling", patience: math.Inf(1), phrases: []string{"throttled by ec2"}}
+var throttled = hindrance{
+	awaiting: "AWS to stop throttling", patience: math.Inf(1),
+	codes: []string{"DependencyThrottle", "SnapshotCreationPerVolumeRateExceeded"}, phrases: []string{"throttled by ec2"},
+}
 
 // From such a refusal the SDK learns to renew its credentials or correct its clock, for the next request.
 var badlySigned = hindrance{
@@ -68,6 +71,7 @@ var hindrances = []hindrance{
 			"InvalidCidrBlock.InUse", "InvalidPlacementGroup.InUse", "ResourceNotReadyException", "ENINotReadyException", "CodeArtifactUserPendingException",
 			"ReleaseAddress:AuthFailure", // a NAT gateway or load balancer holds its address for a while after it has gone
 			"ScalingActivityInProgress", "IncorrectState", "IncorrectInstanceState", "IncorrectModificationState", "VPCAssociationInProgress",
+			"ConcurrentSnapshotLimitExceeded", "SnapStartNotReadyException", "TrustStoreNotReady",
 		},
 		phrases: []string{"is currently in use", "an update is in progress", "currently in the following state: pending", "is not in a valid state"},
 	},
@@ -92,6 +96,9 @@ func hindranceIn(e *Error, operation string) *hindrance {
 	// The SDK counts LimitExceededException as throttling, but in these services it is a quota.
 	if _, ok := retry.DefaultThrottleErrorCodes[e.Code]; ok && e.Code != "LimitExceededException" || e.Status == 429 || throttled.explains(e, operation) {
 		return &throttled
+	}
+	if undoes(operation) && IsNotFound(e) {
+		return nil
 	}
 	writes := !IsRead(operation)
 	for i := range hindrances {

@@ -116,8 +116,8 @@ func (c *Cloud) inTurn(ctx context.Context, service, operation string, send func
 // isHiccup reports whether the failure lies in the network or the service, and not in the request.
 func isHiccup(err error, operation string) bool {
 	if e := refusal(err); e != nil {
-		if operation == "Invoke" && e.Status == http.StatusBadGateway && strings.HasSuffix(e.Code, "Exception") {
-			return false // Lambda names what kept the function from starting: its key, its network or its code
+		if operation == "Invoke" && (e.Status == http.StatusBadGateway || e.Status == http.StatusRequestTimeout) && strings.HasSuffix(e.Code, "Exception") {
+			return false // Lambda names what kept the function from starting: its key, network, file system or code
 		}
 		return e.Status >= http.StatusInternalServerError && e.Status != http.StatusNotImplemented ||
 			e.Status == http.StatusRequestTimeout || e.Code == "RequestTimeout"

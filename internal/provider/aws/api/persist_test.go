@@ -95,6 +95,10 @@ func release(ctx context.Context, c *Cloud) error {
 	return Err(ec2.NewFromConfig(c.Config).ReleaseAddress(ctx, nil))
 }
 
+func detach(ctx context.Context, c *Cloud) error {
+	return Err(ec2.NewFromConfig(c.Config).DetachVolume(ctx, &ec2.DetachVolumeInput{VolumeId: new("vol-1")}))
+}
+
 func invoke(ctx context.Context, c *Cloud) error {
 	return Err(lambda.NewFromConfig(c.Config).Invoke(ctx, &lambda.InvokeInput{FunctionName: new("f")}))
 }
@@ -134,6 +138,18 @@ func TestWhatIsSentAgain(t *testing.T) {
 		{"read at a wrong URL", read, http.NotFound, "failed"},
 		{"read at a wrong URL of S3's", read, refuse(404, "NotFound", ""), "failed"},
 		{"delete of something gone", release, refuse(400, "InvalidAllocationID.NotFound", ""), "gone"},
+		{"delete of a scaling group that is gone", release, refuse(400, "ValidationError", "AutoScalingGroup name not found - null"), "gone"},
+		{"delete that is invalid", release, refuse(400, "ValidationError", "1 validation error detected"), "failed"},
+		{"create that names a new launch configuration", create, refuse(400, "ValidationError", "Launch configuration name not found - null"), "done"},
+		{"create that another service throttles", create, refuse(400, "DependencyThrottle", ""), "done"},
+		{"snapshot soon after another", create, refuse(400, "SnapshotCreationPerVolumeRateExceeded", ""), "done"},
+		{"snapshot while others are pending", create, refuse(400, "ConcurrentSnapshotLimitExceeded", ""), "done"},
+		{"create with a new trust store", create, refuse(400, "TrustStoreNotReady", ""), "done"},
+		{"read of the tags of a parameter that is gone", read, refuse(400, "InvalidResourceId", ""), "gone"},
+		{"detach of a volume that is detached", detach, refuse(400, "IncorrectState", "Volume 'vol-1' is in the 'available' state."), "gone"},
+		{"detach of a volume that is busy", detach, refuse(400, "IncorrectState", "vol-1 is being attached"), "done"},
+		{"invoke of a function that is being restored", invoke, refuse(409, "SnapStartNotReadyException", ""), "done"},
+		{"invoke of a function that cannot mount", invoke, refuse(408, "EFSMountTimeoutException", ""), "failed"},
 		{"invoke of a function that is waking", invoke, refuse(502, "ResourceNotReadyException", ""), "done"},
 		{"invoke of a function that cannot start", invoke, refuse(502, "KMSAccessDeniedException", ""), "failed"},
 		{"invoke after a 500", invoke, refuse(500, "ServiceException", ""), "unknown"},

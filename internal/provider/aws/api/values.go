@@ -84,22 +84,3 @@ func Document(v value.Value) *string {
 	text, _ := v.Reveal().MarshalJSON() // it never fails
 	return new(string(text))
 }
-
-// Paginator is any of the SDK's.
-type Paginator[Page, Option any] interface {
-	HasMorePages() bool
-	NextPage(context.Context, ...Option) (*Page, error)
-}
-
-// Pages returns the items of every page.
-func Pages[Page, Option, Item any](ctx context.Context, paginator Paginator[Page, Option], items func(*Page) []Item) ([]Item, error) {
-	var all []Item
-	for paginator.HasMorePages() {
-		page, err := paginator.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, items(page)...)
-	}
-	return all, nil
-}

@@ -68,17 +68,24 @@ func (s logs) group() resource.Type {
 // arn is the form that tags go by. The attribute has ":*" after it.
 func (s logs) arn(name string) *string { return new(s.cloud.ARN("logs", "log-group:"+name)) }
 
-// get reads one page only: groups are listed by name, so one comes before all that it is a prefix of.
+// get stops at the first page that has any: groups are listed by name, so one comes before all that it is a prefix of.
 func (s logs) get(ctx context.Context, name string) (*group, error) {
-	listed, err := s.DescribeLogGroups(ctx, &cloudwatchlogs.DescribeLogGroupsInput{LogGroupNamePrefix: &name})
-	if err != nil || len(listed.LogGroups) == 0 || aws.ToString(listed.LogGroups[0].LogGroupName) != name {
-		return nil, err
+	var listed []types.LogGroup
+	for pages := cloudwatchlogs.NewDescribeLogGroupsPaginator(s, &cloudwatchlogs.DescribeLogGroupsInput{LogGroupNamePrefix: &name}); len(listed) == 0 && pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		listed = page.LogGroups
+	}
+	if len(listed) == 0 || aws.ToString(listed[0].LogGroupName) != name {
+		return nil, nil
 	}
 	out, err := s.ListTagsForResource(ctx, &cloudwatchlogs.ListTagsForResourceInput{ResourceArn: s.arn(name)})
 	if err != nil {
 		return nil, err
 	}
-	return &group{listed.LogGroups[0], out.Tags}, nil
+	return &group{listed[0], out.Tags}, nil
 }
 
 func (s logs) setRetention(ctx context.Context, e groupEdit) error {

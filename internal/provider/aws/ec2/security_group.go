@@ -156,6 +156,8 @@ func (s service) groupNamed(ctx context.Context, vpcID string, name value.Value)
 	var named []types.SecurityGroup
 	err := s.outwaitLag(ctx, "a security group to become visible", func() (_ bool, err error) {
 		named, err = s.listSecurityGroups(ctx, filter("vpc-id", vpcID), filter("group-name", name.Str()))
+		// A name may hold a *, which a filter takes for a wildcard.
+		named = slices.DeleteFunc(named, func(g types.SecurityGroup) bool { return !strings.EqualFold(aws.ToString(g.GroupName), name.Str()) })
 		return len(named) > 0, err
 	})
 	if len(named) == 0 {

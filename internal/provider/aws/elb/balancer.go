@@ -15,6 +15,8 @@ import (
 	"anneal/internal/value"
 )
 
+const attributesAtOnce = 20
+
 type balancerEdit = plain.Edit[types.LoadBalancer]
 
 func (s service) balancer() resource.Type {
@@ -128,9 +130,10 @@ func (s service) balancerSteps() []plain.Step[types.LoadBalancer] {
 			return api.Err(s.SetSecurityGroups(ctx, &elbv2.SetSecurityGroupsInput{LoadBalancerArn: &e.ID, SecurityGroups: groups}))
 		}},
 		attributesStep("LoadBalancerAttributes", balancerDefaults, func(ctx context.Context, e balancerEdit, attributes map[string]string) error {
-			return api.Err(s.ModifyLoadBalancerAttributes(ctx, &elbv2.ModifyLoadBalancerAttributesInput{
-				LoadBalancerArn: &e.ID, Attributes: plain.TagList[types.LoadBalancerAttribute](attributes),
-			}))
+			// In the order of their keys, the settings of each log, which AWS checks together, are all in the first batch.
+			return api.InBatches(plain.TagList[types.LoadBalancerAttribute](attributes), attributesAtOnce, func(some []types.LoadBalancerAttribute) error {
+				return api.Err(s.ModifyLoadBalancerAttributes(ctx, &elbv2.ModifyLoadBalancerAttributesInput{LoadBalancerArn: &e.ID, Attributes: some}))
+			})
 		}),
 	}
 }

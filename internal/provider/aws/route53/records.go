@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -133,6 +134,10 @@ func (d *records) changesFor(ctx context.Context, zone string, h holding, wanted
 		if found, exists := present[placeOf(r)]; exists {
 			if !h.owns(found) {
 				return nil, fmt.Errorf("in the zone %s, the record %s %w", zone, placeOf(r), errTaken)
+			}
+			// An upsert counts twice towards a batch's limits, so a group that could be made might be too large to write again.
+			if len(changes) > 0 && reflect.DeepEqual(found, r) { // there is always one change, to wait for
+				continue
 			}
 			action = types.ChangeActionUpsert
 		}

@@ -30,7 +30,7 @@ func (s service) bucket() resource.Type {
 			Reference:  nameIn,
 			Validate:   checkLifecycle,
 		},
-		Name: plain.Name{Property: "BucketName", Longest: 63, Lower: true},
+		Name: plain.Name{Property: "BucketName", Longest: 63, Lower: true, Reserved: []string{"sthree-", "amzn-s3-demo-"}},
 		Occupant: func(ctx context.Context, obj resource.Object) (string, error) {
 			found, err := s.look(ctx, obj.Inputs.Get("BucketName").Str())
 			if found == nil {
@@ -69,8 +69,9 @@ func (s service) bucket() resource.Type {
 				return s.putTags(ctx, e.Current.name, e.Current.tags)
 			},
 		},
-		Found: s.foundOnBucket, Compare: plain.Comparison{Unaudited: []string{"AccessControl", "NotificationConfiguration"}}, Identify: plain.ByItsName,
-		Delete: s.deleteBucket,
+		Found: s.foundOnBucket, Identify: plain.ByItsName,
+		Compare: plain.Comparison{Unaudited: []string{"AccessControl", "NotificationConfiguration"}, Spelling: map[string]func(string) string{"StorageClass": strings.ToUpper}},
+		Delete:  s.deleteBucket,
 	})
 	driver.Schema().Unmarked = true // see findBucket
 	return driver

@@ -3,6 +3,7 @@ package s3
 import (
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -59,7 +60,8 @@ func lifecycleRule(given value.Value) value.Value {
 	}
 	for list, days := range map[string]string{"Transitions": "Days", "NoncurrentVersionTransitions": "NoncurrentDays"} {
 		rule = rule.With(list, given.Get(list).Transform(func(transition value.Value) value.Value {
-			return api.Pick(transition, "StorageClass", "NewerNoncurrentVersions", "TransitionInDays>"+days)
+			class := value.String(strings.ToUpper(transition.Get("StorageClass").Str())) // CloudFormation also takes Glacier, and S3 does not
+			return api.Pick(transition, "NewerNoncurrentVersions", "TransitionInDays>"+days).With("StorageClass", class)
 		}))
 	}
 	return rule

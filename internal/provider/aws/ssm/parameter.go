@@ -90,7 +90,7 @@ func (s service) getParameter(ctx context.Context, name string) (*parameter, err
 	}
 	tags, err := s.ListTagsForResource(ctx, &ssm.ListTagsForResourceInput{ResourceType: types.ResourceTypeForTaggingParameter, ResourceId: &name})
 	if err != nil {
-		return nil, api.Ignoring(err, "InvalidResourceId") // it has just gone
+		return nil, err
 	}
 	return &parameter{*out.Parameter, tags.TagList}, nil
 }
