@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/route53"
 
 	"anneal/test/awslab"
@@ -109,4 +110,16 @@ func TestOpenShiftKilledAtAnyWrite(t *testing.T) {
 			})
 		})
 	}
+}
+
+// addressesIn returns the private addresses of the instances in a security group.
+func (w *world) addressesIn(group string) (addresses []string) {
+	for _, reservation := range must(ec2.NewFromConfig(w.Config).DescribeInstances(w.ctx, nil))(w).Reservations {
+		for _, instance := range reservation.Instances {
+			if slices.Contains(awslab.Dig(instance, "NetworkInterfaces.Groups.GroupId"), group) {
+				addresses = append(addresses, *instance.PrivateIpAddress)
+			}
+		}
+	}
+	return sorted(addresses)
 }

@@ -32,18 +32,6 @@ func (w *world) subnetsTagged(key string) []string {
 	return awslab.Dig(must(ec2.NewFromConfig(w.Config).DescribeSubnets(w.ctx, request))(w), "Subnets.SubnetId")
 }
 
-// addressesIn returns the private addresses of the instances in a security group.
-func (w *world) addressesIn(group string) (addresses []string) {
-	for _, reservation := range must(ec2.NewFromConfig(w.Config).DescribeInstances(w.ctx, nil))(w).Reservations {
-		for _, instance := range reservation.Instances {
-			if slices.Contains(awslab.Dig(instance, "NetworkInterfaces.Groups.GroupId"), group) {
-				addresses = append(addresses, *instance.PrivateIpAddress)
-			}
-		}
-	}
-	return sorted(addresses)
-}
-
 func (w *world) targets(group string) []string {
 	health := must(elasticloadbalancingv2.NewFromConfig(w.Config).DescribeTargetHealth(w.ctx, &elasticloadbalancingv2.DescribeTargetHealthInput{TargetGroupArn: &group}))(w)
 	var ids []string

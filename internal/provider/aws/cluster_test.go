@@ -9,7 +9,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 
-	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/aws/plain"
 	"anneal/internal/state"
 )
@@ -50,7 +49,7 @@ func TestAReplacedMachineHandsOverItsVolumeAddressAndTraffic(t *testing.T) {
 	w.expect(elbDescribe(w), "SecurityGroups", w.ref("Group"))
 	elbAttributeIs(w, "load_balancing.cross_zone.enabled", "true")
 	pool := must(client(w, elbv2.NewFromConfig).DescribeTargetGroupAttributes(w.ctx, &elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: new(w.ref("Pool"))}))(w)
-	if got := plain.TagMap(api.ValueOf(pool.Attributes))["preserve_client_ip.enabled"]; got != "false" {
+	if got := plain.HeldTags(pool.Attributes)["preserve_client_ip.enabled"]; got != "false" {
 		t.Errorf("preserve_client_ip.enabled is %q", got)
 	}
 

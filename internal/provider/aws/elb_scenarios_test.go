@@ -12,7 +12,6 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
-	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/aws/plain"
 	"anneal/test/awslab"
 )
@@ -127,7 +126,7 @@ func elbDescribe(w *world) types.LoadBalancer {
 func elbAttributeIs(w *world, key string, allowed ...string) {
 	w.Helper()
 	out := must(client(w, elbv2.NewFromConfig).DescribeLoadBalancerAttributes(w.ctx, &elbv2.DescribeLoadBalancerAttributesInput{LoadBalancerArn: new(w.ref("It"))}))(w)
-	if got := plain.TagMap(api.ValueOf(out.Attributes))[key]; !slices.Contains(allowed, got) {
+	if got := plain.HeldTags(out.Attributes)[key]; !slices.Contains(allowed, got) {
 		w.Errorf("%s is %q, want %q", key, got, allowed[0])
 	}
 }
@@ -141,7 +140,7 @@ func elbPoolIs(port, path, interval, codes, delay string, targets ...string) fun
 		w.expect(group, "HealthCheckIntervalSeconds", interval)
 		w.expect(group, "Matcher.HttpCode", codes)
 		attributes := must(c.DescribeTargetGroupAttributes(w.ctx, &elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: &arn}))(w).Attributes
-		if got := plain.TagMap(api.ValueOf(attributes))["deregistration_delay.timeout_seconds"]; got != delay {
+		if got := plain.HeldTags(attributes)["deregistration_delay.timeout_seconds"]; got != delay {
 			w.Errorf("the delay is %s, want %s", got, delay)
 		}
 		w.expect(elbTargets(w, arn), "Target.Id", targets...)

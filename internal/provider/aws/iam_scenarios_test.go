@@ -5,7 +5,6 @@ package aws
 import (
 	"fmt"
 	"net/url"
-	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/iam"
@@ -161,18 +160,6 @@ func iamPolicyAllows(w *world, action string) *types.Policy {
 	version := must(c.GetPolicyVersion(w.ctx, &iam.GetPolicyVersionInput{PolicyArn: policy.Arn, VersionId: policy.DefaultVersionId}))(w)
 	w.expect(iamStatement(w, version.PolicyVersion.Document), "Action", action)
 	return policy
-}
-
-// stackWith returns a template of the support and one resource called It.
-func stackWith(support, typ, properties string) string {
-	return scenario{typ: typ, support: support}.template(stage{properties: properties})
-}
-
-func failsWith(w *world, err error, text string) {
-	w.Helper()
-	if err == nil || !strings.Contains(err.Error(), text) {
-		w.Fatalf("got %v, want an error with %q", err, text)
-	}
 }
 
 func iamPutInline(w *world, role, name, action string) {

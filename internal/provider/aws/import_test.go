@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"anneal/internal/engine"
-	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/aws/plain"
 	"anneal/internal/resource"
 	"anneal/internal/state"
@@ -55,7 +54,7 @@ func (s scenario) importing(w *world) {
 	} else if s.schema().Tagged {
 		it.Adopted, it.Parts, it.Marker = true, []string{string(it.Marker)}, ""
 		s.meddle(w, it, it.Inputs, it.Inputs, []string{resource.StackTags})
-		if marker := plain.TagMap(api.ValueOf(s.tags(w)))[plain.MarkerKey]; resource.MarkerIn(marker) != "" {
+		if marker := plain.HeldTags(s.tags(w))[plain.MarkerKey]; resource.MarkerIn(marker) != "" {
 			w.Errorf("it still bears %s", marker)
 		}
 	}

@@ -16,7 +16,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
-	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/aws/plain"
 	"anneal/test/awslab"
 )
@@ -171,7 +170,7 @@ func TestANATGatewayThatFailsSaysWhyAndIsNotWaitedFor(t *testing.T) {
 		t.Errorf("got %v, want AWS's reason", err)
 	}
 	for _, g := range must(netClient(w).DescribeNatGateways(w.ctx, &ec2.DescribeNatGatewaysInput{}))(w).NatGateways {
-		if plain.TagMap(api.ValueOf(g.Tags))[plain.MarkerKey] != "" {
+		if plain.MarkerAmong(g.Tags) != "" {
 			must(netClient(w).DeleteNatGateway(w.ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: g.NatGatewayId}))(w)
 		}
 	}

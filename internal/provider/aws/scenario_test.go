@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/aws/plain"
 	"anneal/internal/resource"
 	"anneal/internal/state"
@@ -162,7 +161,7 @@ func (s scenario) retag(w *world) {
 	s.addTag(w, "kubernetes.io/cluster/other", "shared")
 	w.tags = map[string]string{"team": "b"}
 	s.reach(w, 0, state.Update)
-	got := plain.TagMap(api.ValueOf(s.tags(w)))
+	got := plain.HeldTags(s.tags(w))
 	want := map[string]string{"team": "b", "kubernetes.io/cluster/other": "shared", plain.MarkerKey: string(w.object("It").Marker)}
 	maps.DeleteFunc(got, func(key, _ string) bool { return want[key] == "" && key != "dropped" })
 	if !maps.Equal(got, want) {
@@ -205,4 +204,9 @@ func (s scenario) withLostReplies(w *world) {
 	}
 	lose()
 	w.down()
+}
+
+// stackWith returns a template of the support and one resource called It.
+func stackWith(support, typ, properties string) string {
+	return scenario{typ: typ, support: support}.template(stage{properties: properties})
 }

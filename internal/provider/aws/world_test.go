@@ -161,3 +161,10 @@ func (w *world) expect(reply any, path string, want ...string) {
 		w.Errorf("%s is %q, want %q", path, got, want)
 	}
 }
+
+func failsWith(w *world, err error, text string) {
+	w.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		w.Fatalf("got %v, want an error with %q", err, text)
+	}
+}

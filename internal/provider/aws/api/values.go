@@ -14,13 +14,16 @@ import (
 // Most properties have the name and shape of a field in the SDK's request, so
 // values cross over as JSON.
 
-// Pick returns the named properties of a map, less those that are absent or "".
+// IsAbsent takes "" for absent, as templates do.
+func IsAbsent(v value.Value) bool { return v.IsNull() || value.Equal(v, value.String("")) }
+
+// Pick returns the named properties of a map, less those that are absent.
 // "GroupSet>Groups" gives GroupSet the name Groups.
 func Pick(properties value.Value, names ...string) value.Value {
 	var entries []value.Entry
 	for _, name := range names {
 		from, to, _ := strings.Cut(name, ">")
-		if v := properties.Get(from); !v.IsNull() && !value.Equal(v, value.String("")) {
+		if v := properties.Get(from); !IsAbsent(v) {
 			entries = append(entries, value.Entry{Key: cmp.Or(to, from), Value: v})
 		}
 	}

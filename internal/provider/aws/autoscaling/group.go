@@ -141,7 +141,7 @@ func (s service) listGroups(ctx context.Context, request *autoscaling.DescribeAu
 func (s service) surveyGroups(ctx context.Context, stack string) (names []string, err error) {
 	groups, err := s.listGroups(ctx, &autoscaling.DescribeAutoScalingGroupsInput{Filters: []types.Filter{{Name: new("tag-key"), Values: []string{plain.MarkerKey}}}})
 	for _, g := range groups {
-		if resource.Marker(plain.TagMap(api.ValueOf(g.Tags))[plain.MarkerKey]).Names(stack) {
+		if plain.MarkerAmong(g.Tags).Names(stack) {
 			names = append(names, aws.ToString(g.AutoScalingGroupName))
 		}
 	}

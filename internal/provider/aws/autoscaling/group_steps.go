@@ -52,13 +52,13 @@ func (s service) groupSteps() []plain.Step[group] {
 func (s service) updateGroup(ctx context.Context, e groupEdit) error {
 	settings := api.Pick(e.Inputs, launchSources...)
 	if e.Changed("AvailabilityZones", "VPCZoneIdentifier") { // AWS holds one against the other
-		settings = overlay(settings, api.Pick(e.Inputs, "AvailabilityZones", "VPCZoneIdentifier"))
+		settings = plain.Merge(settings, api.Pick(e.Inputs, "AvailabilityZones", "VPCZoneIdentifier"))
 	}
 	for _, name := range groupSettings {
 		switch given := api.Pick(e.Inputs, name); {
 		case !e.Changed(name):
 		case given.Has(name) && !value.Equal(given.Get(name), value.List()):
-			settings = overlay(settings, given)
+			settings = plain.Merge(settings, given)
 		case resets.Has(name):
 			settings = settings.With(name, resets.Get(name))
 		}
@@ -69,37 +69,25 @@ func (s service) updateGroup(ctx context.Context, e groupEdit) error {
 	return api.Err(api.Send(ctx, s.UpdateAutoScalingGroup, &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &e.ID}, asFields(settings)))
 }
 
-func overlay(under, over value.Value) value.Value {
-	return value.Map(slices.Concat(under.Entries(), over.Entries())...)
-}
-
 // wholeMix spells out a mixed policy's defaults, since what an update omits stays as it is.
 func wholeMix(policy value.Value) value.Value {
-	distribution := overlay(value.Of(map[string]any{
+	distribution := plain.Merge(value.Of(map[string]any{
 		"OnDemandAllocationStrategy": "prioritized", "OnDemandBaseCapacity": 0, "OnDemandPercentageAboveBaseCapacity": 100,
 		"SpotAllocationStrategy": "lowest-price", "SpotMaxPrice": "",
 	}), policy.Get("InstancesDistribution"))
 	if distribution.Get("SpotAllocationStrategy").Str() == "lowest-price" && !distribution.Has("SpotInstancePools") {
 		distribution = distribution.With("SpotInstancePools", value.Int(2))
 	}
-	launch := overlay(value.Null.With("Overrides", value.List()), policy.Get("LaunchTemplate"))
+	launch := plain.Merge(value.Null.With("Overrides", value.List()), policy.Get("LaunchTemplate"))
 	return policy.With("InstancesDistribution", distribution).With("LaunchTemplate", launch)
 }
 
 // reattach attaches what a list names, and then detaches what it has dropped.
 func reattach(e groupEdit, property string, attached []string, attach, detach func([]string) error) error {
-	for some := range slices.Chunk(e.Inputs.Get(property).Strings(), balancersAtOnce) {
-		if err := attach(some); err != nil {
-			return err
-		}
+	if err := api.InBatches(e.Inputs.Get(property).Strings(), balancersAtOnce, attach); err != nil {
+		return err
 	}
-	dropped := slices.DeleteFunc(value.List(e.Dropped(property)...).Strings(), func(item string) bool { return !slices.Contains(attached, item) })
-	for some := range slices.Chunk(dropped, balancersAtOnce) {
-		if err := detach(some); err != nil {
-			return err
-		}
-	}
-	return nil
+	return api.InBatches(e.Stale(property, attached), balancersAtOnce, detach)
 }
 
 func (s service) setBalancers(ctx context.Context, e groupEdit) error {

@@ -3,7 +3,6 @@ package cloudformation
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +21,7 @@ type stack struct{}
 var stackSchema = resource.Schema{
 	Name: "AWS::CloudFormation::Stack",
 	Doc:  "A nested stack, from a file or from S3. Its resources are part of this stack's plan.",
-	Properties: inPlace(
+	Properties: plain.InPlace(
 		plain.Required(plain.Text("TemplateURL")),
 		plain.Default(map[string]any{}, plain.TextMap("Parameters")),
 		plain.TagsProperty("Tags"),
@@ -32,14 +31,6 @@ var stackSchema = resource.Schema{
 		},
 	),
 	Attributes: plain.Attributes("Outputs.NAME", "StackId"),
-}
-
-func inPlace(groups ...[]resource.Property) []resource.Property {
-	properties := slices.Concat(groups...)
-	for i := range properties {
-		properties[i].OnChange = resource.Update
-	}
-	return properties
 }
 
 func (stack) Schema() *resource.Schema  { return &stackSchema }

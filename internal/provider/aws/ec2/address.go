@@ -26,7 +26,7 @@ func (s service) address() resource.Type {
 		Schema: resource.Schema{
 			Name: "AWS::EC2::EIP", Doc: "A public IPv4 address that outlives instances. Ref gives the address.",
 			Properties: slices.Concat(
-				inPlace(plain.OneOf("Domain", "vpc", "standard")), // since EC2-Classic ended, both mean vpc
+				plain.InPlace(plain.OneOf("Domain", "vpc", "standard")), // since EC2-Classic ended, both mean vpc
 				plain.Text("InstanceId", "Address", "PublicIpv4Pool", "IpamPoolId", "NetworkBorderGroup"), plain.TagsProperty("Tags"),
 			),
 			Attributes: plain.Attributes("AllocationId", "PublicIp"),
@@ -100,7 +100,7 @@ func (s service) awaitAddressOn(ctx context.Context, instanceID string, address 
 
 // takeAddressFrom disassociates an address if one of the instances has it. Any other association is not ours.
 func (s service) takeAddressFrom(ctx context.Context, allocationID string, instances ...value.Value) error {
-	if instances = slices.DeleteFunc(instances, isAbsent); len(instances) == 0 {
+	if instances = slices.DeleteFunc(instances, api.IsAbsent); len(instances) == 0 {
 		return nil
 	}
 	var association *string

@@ -32,7 +32,7 @@ func (s service) addressAssociation() resource.Type {
 		},
 		Owns: func(obj resource.Object, a types.Address) bool {
 			target := obj.Inputs.Get("NetworkInterfaceId")
-			return mayName(target, a.NetworkInterfaceId) && (!isAbsent(target) || mayName(obj.Inputs.Get("InstanceId"), a.InstanceId))
+			return mayName(target, a.NetworkInterfaceId) && (!api.IsAbsent(target) || mayName(obj.Inputs.Get("InstanceId"), a.InstanceId))
 		},
 		Read:     l.read,
 		Describe: idAs[types.Address]("Id"),
@@ -64,7 +64,7 @@ func associationClaims(inputs value.Value) []resource.Claim {
 // addressIn returns the address that an association names, or an empty one.
 func (s service) addressIn(ctx context.Context, inputs value.Value) (types.Address, error) {
 	by := filter("allocation-id", inputs.Get("AllocationId").Str())
-	if isAbsent(inputs.Get("AllocationId")) {
+	if api.IsAbsent(inputs.Get("AllocationId")) {
 		by = filter("public-ip", inputs.Get("EIP").Str())
 	}
 	listed, err := s.listAddresses(ctx, by)

@@ -26,19 +26,6 @@ func Reader(cloud *api.Cloud) check.ReadAWS {
 	}
 }
 
-// listWhere lists the objects that match any of the values, of which there may be none or very many.
-func listWhere[T any](ctx context.Context, list func(context.Context, ...types.Filter) ([]T, error), name string, values []string) (all []T, err error) {
-	const perRequest = 200 // EC2's limit on filter values
-	for chunk := range slices.Chunk(values, perRequest) {
-		items, err := list(ctx, filter(name, chunk...))
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, items...)
-	}
-	return all, nil
-}
-
 func (s service) vpcsAround(ctx context.Context, clues []string) ([]string, error) {
 	byKind := map[string][]string{}
 	for _, clue := range clues {
@@ -109,7 +96,7 @@ func (s service) readForCheck(ctx context.Context, ids []string) (*check.AWS, er
 	}
 	for _, subnet := range subnets {
 		model.Subnets[aws.ToString(subnet.SubnetId)] = &check.Subnet{
-			VPC: aws.ToString(subnet.VpcId), Zone: aws.ToString(subnet.AvailabilityZone), Tags: checkTags(subnet.Tags),
+			VPC: aws.ToString(subnet.VpcId), Zone: aws.ToString(subnet.AvailabilityZone), Tags: plain.HeldTags(subnet.Tags),
 			Free: int(aws.ToInt32(subnet.AvailableIpAddressCount)), Outpost: aws.ToString(subnet.OutpostArn) != "",
 		}
 	}
@@ -120,14 +107,12 @@ func (s service) readForCheck(ctx context.Context, ids []string) (*check.AWS, er
 		model.Groups[aws.ToString(g.GroupId)] = checkGroup(g)
 	}
 	for _, i := range instances {
-		if i.State != nil && i.State.Name != types.InstanceStateNameTerminated && i.State.Name != types.InstanceStateNameShuttingDown {
+		if isAlive(i) {
 			model.Instances[aws.ToString(i.InstanceId)] = checkInstance(i)
 		}
 	}
 	return model, nil
 }
-
-func checkTags(tags []types.Tag) check.Tags { return plain.TagMap(api.ValueOf(tags)) }
 
 func addTable(model *check.AWS, table types.RouteTable) {
 	id, routes := aws.ToString(table.RouteTableId), check.Routes{}
@@ -150,7 +135,7 @@ func addTable(model *check.AWS, table types.RouteTable) {
 }
 
 func checkGroup(g types.SecurityGroup) *check.SecurityGroup {
-	group := &check.SecurityGroup{Tags: checkTags(g.Tags), Default: aws.ToString(g.GroupName) == "default"}
+	group := &check.SecurityGroup{Tags: plain.HeldTags(g.Tags), Default: aws.ToString(g.GroupName) == "default"}
 	for _, permission := range g.IpPermissions {
 		for _, pair := range permission.UserIdGroupPairs {
 			group.Admits = append(group.Admits, aws.ToString(pair.GroupId))
@@ -160,7 +145,7 @@ func checkGroup(g types.SecurityGroup) *check.SecurityGroup {
 }
 
 func checkInstance(i types.Instance) *check.Instance {
-	instance := &check.Instance{Subnets: []string{aws.ToString(i.SubnetId)}, Tags: checkTags(i.Tags)}
+	instance := &check.Instance{Subnets: []string{aws.ToString(i.SubnetId)}, Tags: plain.HeldTags(i.Tags)}
 	if i.IamInstanceProfile != nil {
 		instance.Profile = check.ProfileName(aws.ToString(i.IamInstanceProfile.Arn))
 	}

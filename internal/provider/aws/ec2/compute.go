@@ -12,13 +12,6 @@ import (
 	"anneal/internal/value"
 )
 
-func (s service) computeTypes() []resource.Type {
-	return []resource.Type{
-		s.securityGroup(), s.ingressRule(), s.egressRule(), s.address(), s.addressAssociation(),
-		s.instance(), s.placementGroup(), s.launchTemplate(), s.keyPair(), s.networkInterface(), s.interfaceAttachment(), s.volume(), s.volumeAttachment(),
-	}
-}
-
 // afterGateway suits what may hold a public address. A VPC cannot have one before
 // its internet gateway is attached, nor give the gateway up while it has one.
 var afterGateway = []resource.Ordering{{Type: "AWS::EC2::VPCGatewayAttachment"}}
@@ -46,26 +39,15 @@ func (s service) outwaitLag(ctx context.Context, what string, shows func() (bool
 
 // claimOn returns the claim on what the parts name together, or none if one of them is absent.
 func claimOn(what, property string, parts ...value.Value) []resource.Claim {
-	if slices.ContainsFunc(parts, isAbsent) {
+	if slices.ContainsFunc(parts, api.IsAbsent) {
 		return nil
 	}
 	return []resource.Claim{{Key: value.List(slices.Insert(parts, 0, value.String(what))...), Property: property}}
 }
 
-// isAbsent takes "" for absent, as templates do.
-func isAbsent(v value.Value) bool { return v.IsNull() || value.Equal(v, value.String("")) }
-
 // mayName reports whether a property is absent, or may hold the text.
 func mayName(property value.Value, text *string) bool {
-	return isAbsent(property) || value.MayEqual(property, value.String(aws.ToString(text)))
-}
-
-// inPlace declares properties whose change needs no call.
-func inPlace(properties []resource.Property) []resource.Property {
-	for i := range properties {
-		properties[i].OnChange = resource.Update
-	}
-	return properties
+	return api.IsAbsent(property) || value.MayEqual(property, value.String(aws.ToString(text)))
 }
 
 // problemsUnder moves problems to where a part of the properties stands.
@@ -79,4 +61,25 @@ func problemsUnder(problems []resource.Problem, path ...string) []resource.Probl
 // mayHaveChanged reports whether a part of the inputs differs, or is not yet known.
 func mayHaveChanged(before, after value.Value) bool {
 	return after.HasUnknown() || !value.Equal(before, after)
+}
+
+// withoutEmpty drops the empty texts and lists of a map, which templates write for absent ones.
+func withoutEmpty(fields value.Value) value.Value {
+	for name, v := range fields.All() {
+		if api.IsAbsent(v) || v.Kind() == value.KindList && v.Len() == 0 {
+			fields = fields.Without(name)
+		}
+	}
+	return fields
+}
+
+// overlay returns one map with what another sets on top of it, at every depth.
+func overlay(under, over value.Value) value.Value {
+	for name, v := range withoutEmpty(over).All() {
+		if v.Kind() == value.KindMap && under.Get(name).Kind() == value.KindMap {
+			v = overlay(under.Get(name), v)
+		}
+		under = under.With(name, v)
+	}
+	return under
 }

@@ -145,7 +145,7 @@ func (s service) foundOnLaunchTemplate(ctx context.Context, t plain.Subject[type
 		})
 	}
 	tags, err := s.tagsOf(ctx, t.ID)
-	held, specifications := plain.TagMap(api.ValueOf(tags)), t.Inputs.Get("TagSpecifications")
+	held, specifications := plain.HeldTags(tags), t.Inputs.Get("TagSpecifications")
 	return plain.Merge(plain.Held(t.Current, "LaunchTemplateName"), plain.Held(latest, versioned...)).
 		With(resource.StackTags, plain.StackTagsFound(t.Object, specifiedTags(specifications.Items()), held)).
 		With("TagSpecifications", specifications.Transform(func(specification value.Value) value.Value {

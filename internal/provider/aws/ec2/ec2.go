@@ -22,3 +22,20 @@ func Register(catalog *resource.Catalog, cloud *api.Cloud) {
 	catalog.Add(s.computeTypes()...)
 	s.registerLookups(catalog)
 }
+
+func (s service) computeTypes() []resource.Type {
+	return []resource.Type{
+		s.securityGroup(), s.ingressRule(), s.egressRule(), s.address(), s.addressAssociation(),
+		s.instance(), s.placementGroup(), s.launchTemplate(), s.keyPair(), s.networkInterface(), s.interfaceAttachment(), s.volume(), s.volumeAttachment(),
+	}
+}
+
+func (s service) networkTypes() []resource.Type {
+	return []resource.Type{
+		s.vpc(), s.vpcCIDRBlock(), s.subnet(), s.subnetCIDRBlock(),
+		s.internetGateway(), s.gatewayAttachment(), s.egressOnlyGateway(), s.carrierGateway(), s.natGateway(),
+		s.routeTable(), s.route(), s.routeTableAssociation(),
+		s.networkACL(), s.aclEntry(), s.aclAssociation(),
+		s.endpoint(), s.peering(), s.flowLog(), s.dhcpOptions(), s.dhcpAssociation(),
+	}
+}

@@ -9,12 +9,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"anneal/internal/provider/aws/api"
 	"anneal/internal/provider/aws/plain"
 	"anneal/internal/template"
 )
 
-func nameTag(tags []types.Tag) string { return plain.TagMap(api.ValueOf(tags))["Name"] }
+func nameTag(tags []types.Tag) string { return plain.HeldTags(tags)["Name"] }
 
 // networks returns the VPCs with an id or a Name tag, and for "default" the region's default one too.
 func (s service) networks(ctx context.Context, subject string) (networks []template.Network, err error) {

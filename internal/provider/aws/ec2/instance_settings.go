@@ -49,44 +49,6 @@ func (s service) instanceSteps() []plain.Step[types.Instance] {
 	}
 }
 
-// Update implements resource.Driver. What the instance no longer sets returns to its launch template's setting.
-func (d instances) Update(ctx context.Context, obj resource.Object, change resource.Change) (value.Value, error) {
-	template := obj.Inputs.Get("LaunchTemplate")
-	mayInherit := func(name string) bool {
-		v := obj.Inputs.Get(name)
-		return name != "Tags" && name != resource.StackTags && (v.IsZero() || v.Kind() == value.KindMap)
-	}
-	if !template.IsNull() && slices.ContainsFunc(change.Properties, mayInherit) { // the launch template may be gone by now
-		version, err := d.service.templateVersion(ctx, api.Pick(template, "LaunchTemplateId", "LaunchTemplateName"), template.Get("Version").Str())
-		if err != nil {
-			return value.Null, fmt.Errorf("read its launch template: %w", err)
-		}
-		obj.Inputs = overlay(inheritedFrom(api.ValueOf(version.LaunchTemplateData)), obj.Inputs)
-	}
-	return d.Driver.Update(ctx, obj, change)
-}
-
-// inheritedFrom returns a launch template's data as those of an instance's properties that change in place.
-func inheritedFrom(data value.Value) value.Value {
-	profile := data.Get("IamInstanceProfile")
-	return api.Pick(data, "InstanceType", "UserData", "EbsOptimized", "SecurityGroupIds", "DisableApiTermination", "InstanceInitiatedShutdownBehavior").
-		With("Monitoring", data.Get("Monitoring").Get("Enabled")).
-		With("IamInstanceProfile", value.String(cmp.Or(profile.Get("Arn").Str(), profile.Get("Name").Str()))).
-		With("MetadataOptions", api.Pick(data.Get("MetadataOptions"), metadataDefaults.Keys()...)).
-		With("CreditSpecification", api.Pick(data.Get("CreditSpecification"), "CpuCredits>CPUCredits"))
-}
-
-// overlay returns one map with what another sets on top of it, at every depth.
-func overlay(under, over value.Value) value.Value {
-	for name, v := range withoutEmpty(over).All() {
-		if v.Kind() == value.KindMap && under.Get(name).Kind() == value.KindMap {
-			v = overlay(under.Get(name), v)
-		}
-		under = under.With(name, v)
-	}
-	return under
-}
-
 // setInstanceValues sets those of the properties that have changed, each in a call of its own as EC2 demands.
 func (s service) setInstanceValues(ctx context.Context, e instanceEdit, defaults map[string]any) error {
 	wanted := overlay(value.Of(defaults), e.Inputs)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/netip"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -118,12 +117,8 @@ func (p pool) compare(e interfaceEdit, held []string) (surplus, missing []string
 // named returns the addresses in a template's list as EC2 spells them, less the primary one.
 func (p pool) named(items []value.Value) (addresses []string) {
 	for _, item := range items {
-		text := item.Get(p.field).Str()
-		if address, err := netip.ParseAddr(text); err == nil {
-			text = address.String()
-		}
 		if !item.Get("Primary").Bool() {
-			addresses = append(addresses, text)
+			addresses = append(addresses, canonicalAddress(item.Get(p.field).Str()))
 		}
 	}
 	return addresses

@@ -56,7 +56,7 @@ func (s service) keyPair() resource.Type {
 	return d
 }
 
-func generatesKey(inputs value.Value) bool { return isAbsent(inputs.Get("PublicKeyMaterial")) }
+func generatesKey(inputs value.Value) bool { return api.IsAbsent(inputs.Get("PublicKeyMaterial")) }
 
 func keyParameter(id string) *string { return new("/ec2/keypair/" + id) }
 

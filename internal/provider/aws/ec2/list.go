@@ -2,6 +2,7 @@ package ec2
 
 import (
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -82,4 +83,17 @@ func (s service) listZones(ctx context.Context, filters ...types.Filter) ([]type
 		return nil, err
 	}
 	return out.AvailabilityZones, nil
+}
+
+// listWhere lists the objects that match any of the values, of which there may be none or very many.
+func listWhere[T any](ctx context.Context, list func(context.Context, ...types.Filter) ([]T, error), name string, values []string) (all []T, err error) {
+	const perRequest = 200 // EC2's limit on filter values
+	for chunk := range slices.Chunk(values, perRequest) {
+		items, err := list(ctx, filter(name, chunk...))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+	}
+	return all, nil
 }

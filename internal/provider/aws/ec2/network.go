@@ -14,16 +14,6 @@ import (
 	"anneal/internal/value"
 )
 
-func (s service) networkTypes() []resource.Type {
-	return []resource.Type{
-		s.vpc(), s.vpcCIDRBlock(), s.subnet(), s.subnetCIDRBlock(),
-		s.internetGateway(), s.gatewayAttachment(), s.egressOnlyGateway(), s.carrierGateway(), s.natGateway(),
-		s.routeTable(), s.route(), s.routeTableAssociation(),
-		s.networkACL(), s.aclEntry(), s.aclAssociation(),
-		s.endpoint(), s.peering(), s.flowLog(), s.dhcpOptions(), s.dhcpAssociation(),
-	}
-}
-
 // sparing is a driver some of whose objects need no delete, and would not be unlisted by one.
 type sparing[T any] struct {
 	*plain.Driver[T]

@@ -76,7 +76,7 @@ func (d direction) fields() []resource.Property {
 
 func (d direction) validate(rule value.Value) []resource.Problem {
 	peers := []string{"CidrIp", "CidrIpv6", d.group, d.prefixList}
-	if !d.egress && isAbsent(rule.Get(d.group)) {
+	if !d.egress && api.IsAbsent(rule.Get(d.group)) {
 		peers = append(peers, "SourceSecurityGroupName")
 	}
 	problems := oneExactly(rule, peers...)

@@ -57,7 +57,7 @@ func (s service) placementGroup() resource.Type {
 
 func validatePlacementGroup(inputs value.Value) (problems []resource.Problem) {
 	for _, only := range []struct{ property, strategy string }{{"PartitionCount", "partition"}, {"SpreadLevel", "spread"}} {
-		if v := inputs.Get(only.property); !isAbsent(v) && !v.IsUnknown() && !value.MayEqual(inputs.Get("Strategy"), value.String(only.strategy)) {
+		if v := inputs.Get(only.property); !api.IsAbsent(v) && !v.IsUnknown() && !value.MayEqual(inputs.Get("Strategy"), value.String(only.strategy)) {
 			problems = append(problems, resource.Problem{Path: []string{only.property}, Message: only.property + " needs the Strategy " + only.strategy})
 		}
 	}

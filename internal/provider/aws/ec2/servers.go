@@ -11,6 +11,7 @@ import (
 	"anneal/internal/check"
 	"anneal/internal/inventory/servers"
 	"anneal/internal/provider/aws/api"
+	"anneal/internal/provider/aws/plain"
 )
 
 // ServerReader returns what reads instances, by their ids and by the names of their Auto Scaling groups.
@@ -35,7 +36,7 @@ func ServerReader(cloud *api.Cloud) servers.Read {
 		})
 		found := map[string][]servers.Server{}
 		add := func(id string, i types.Instance) {
-			if i.State != nil && i.State.Name != types.InstanceStateNameTerminated && i.State.Name != types.InstanceStateNameShuttingDown {
+			if isAlive(i) {
 				found[id] = append(found[id], asServer(i))
 			}
 		}
@@ -43,14 +44,14 @@ func ServerReader(cloud *api.Cloud) servers.Read {
 			add(aws.ToString(i.InstanceId), i)
 		}
 		for _, i := range members {
-			add(checkTags(i.Tags)[check.ScalingGroupKey], i)
+			add(plain.HeldTags(i.Tags)[check.ScalingGroupKey], i)
 		}
 		return found, err
 	}
 }
 
 func asServer(i types.Instance) servers.Server {
-	tags := checkTags(i.Tags)
+	tags := plain.HeldTags(i.Tags)
 	server := servers.Server{
 		ID: aws.ToString(i.InstanceId), Roles: cmp.Or(tags[servers.RolesKey], tags["Roles"]), Networks: []string{aws.ToString(i.VpcId)},
 		IP: cmp.Or(aws.ToString(i.PrivateIpAddress), aws.ToString(i.Ipv6Address)), PublicIP: aws.ToString(i.PublicIpAddress),

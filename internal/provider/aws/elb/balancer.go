@@ -54,7 +54,7 @@ func (s service) balancer() resource.Type {
 			}
 			return aws.ToString(out.LoadBalancers[0].LoadBalancerArn), nil
 		},
-		Read: s.listBalancers, Survey: survey(s.listBalancers, s.describeMarkers), State: balancerState,
+		Read: s.listBalancers, Survey: survey(s.listBalancers, s.describeTags), State: balancerState,
 		Describe: func(obj resource.Object, b types.LoadBalancer) map[string]any {
 			_, fullName, _ := strings.Cut(obj.ID, ":loadbalancer/")
 			return map[string]any{

@@ -77,7 +77,7 @@ func (c classic) balancer() resource.Type {
 			return name, nil
 		},
 		Owns: func(obj resource.Object, b classicBalancer) bool { return plain.Bears(obj, b.marker) },
-		Read: c.read, Survey: survey(c.list, c.describeMarkers),
+		Read: c.read, Survey: survey(c.list, c.describeTags),
 		Describe: func(_ resource.Object, b classicBalancer) map[string]any {
 			source := api.ValueOf(b.SourceSecurityGroup)
 			return map[string]any{
@@ -87,7 +87,7 @@ func (c classic) balancer() resource.Type {
 		},
 		Steps: c.steps(),
 		Tags: &plain.Tagging[classicBalancer]{
-			Get: c.tagsOf,
+			Get: tagsBy[classicBalancer](c.describeTags),
 			Set: func(ctx context.Context, e classicEdit, tags map[string]string) error {
 				return api.Err(c.AddTags(ctx, &elbv1.AddTagsInput{LoadBalancerNames: []string{e.ID}, Tags: plain.TagList[types.Tag](tags)}))
 			},
@@ -122,7 +122,7 @@ func (c classic) read(ctx context.Context, objs []resource.Object) (map[string]c
 		return nil, err
 	}
 	names := slices.DeleteFunc(plain.IDs(objs), func(name string) bool { return listed[name].LoadBalancerName == nil })
-	marked, err := markers(ctx, c.describeMarkers, names...)
+	marked, err := markers(ctx, c.describeTags, names...)
 	found := map[string]classicBalancer{}
 	for name, marker := range marked {
 		found[name] = classicBalancer{listed[name], marker}
@@ -130,14 +130,14 @@ func (c classic) read(ctx context.Context, objs []resource.Object) (map[string]c
 	return found, err
 }
 
-func (c classic) describeMarkers(ctx context.Context, names []string) (map[string]resource.Marker, error) {
+func (c classic) describeTags(ctx context.Context, names []string) (map[string]any, error) {
 	out, err := c.DescribeTags(ctx, &elbv1.DescribeTagsInput{LoadBalancerNames: names})
 	if err != nil {
 		return nil, err
 	}
-	found := map[string]resource.Marker{}
+	found := map[string]any{}
 	for _, d := range out.TagDescriptions {
-		found[aws.ToString(d.LoadBalancerName)] = markerAmong(d.Tags)
+		found[aws.ToString(d.LoadBalancerName)] = d.Tags
 	}
 	return found, nil
 }

@@ -32,11 +32,6 @@ func (c classic) steps() []plain.Step[classicBalancer] {
 	}
 }
 
-// stale returns the items that a list has dropped and the balancer still has.
-func stale(e classicEdit, property string, present []string) []string {
-	return slices.DeleteFunc(value.List(e.Dropped(property)...).Strings(), func(item string) bool { return !slices.Contains(present, item) })
-}
-
 func (c classic) setZones(ctx context.Context, e classicEdit) error {
 	if wanted := e.Inputs.Get("AvailabilityZones").Strings(); len(wanted) > 0 {
 		_, err := c.EnableAvailabilityZonesForLoadBalancer(ctx, &elbv1.EnableAvailabilityZonesForLoadBalancerInput{LoadBalancerName: &e.ID, AvailabilityZones: wanted})
@@ -44,7 +39,7 @@ func (c classic) setZones(ctx context.Context, e classicEdit) error {
 			return err
 		}
 	}
-	if gone := stale(e, "AvailabilityZones", e.Current.AvailabilityZones); len(gone) > 0 {
+	if gone := e.Stale("AvailabilityZones", e.Current.AvailabilityZones); len(gone) > 0 {
 		return api.Err(c.DisableAvailabilityZonesForLoadBalancer(ctx, &elbv1.DisableAvailabilityZonesForLoadBalancerInput{LoadBalancerName: &e.ID, AvailabilityZones: gone}))
 	}
 	return nil
@@ -66,7 +61,7 @@ func (c classic) setSubnets(ctx context.Context, e classicEdit) error {
 			return err
 		}
 	}
-	if gone := stale(e, "Subnets", e.Current.Subnets); len(gone) > 0 {
+	if gone := e.Stale("Subnets", e.Current.Subnets); len(gone) > 0 {
 		if _, err := c.DetachLoadBalancerFromSubnets(ctx, &elbv1.DetachLoadBalancerFromSubnetsInput{LoadBalancerName: &e.ID, Subnets: gone}); err != nil {
 			return err
 		}
@@ -119,7 +114,7 @@ func (c classic) setInstances(ctx context.Context, e classicEdit) error {
 			return err
 		}
 	}
-	if gone := stale(e, "Instances", present); len(gone) > 0 {
+	if gone := e.Stale("Instances", present); len(gone) > 0 {
 		return api.Err(api.Send(ctx, c.DeregisterInstancesFromLoadBalancer, &elbv1.DeregisterInstancesFromLoadBalancerInput{LoadBalancerName: &e.ID}, asRequest(gone)))
 	}
 	return nil

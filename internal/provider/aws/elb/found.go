@@ -25,14 +25,6 @@ var spelling = map[string]func(string) string{
 	},
 }
 
-func (s service) tagsOf(ctx context.Context, arn string) (any, error) {
-	out, err := s.DescribeTags(ctx, &elbv2.DescribeTagsInput{ResourceArns: []string{arn}})
-	if err != nil {
-		return nil, err
-	}
-	return plain.Each(out.TagDescriptions, "Tags").Index(0), nil
-}
-
 // attributesFound passes over an attribute that AWS does not list for this kind of object.
 func attributesFound(given value.Value, reply any) value.Value {
 	held := plain.TagMap(api.ValueOf(reply).Get("Attributes"))
@@ -98,14 +90,6 @@ func foundOnRule(_ context.Context, r plain.Subject[types.Rule]) (value.Value, e
 		return value.Null, errors.New("it is a listener's default rule, which is part of that listener")
 	}
 	return plain.Told(plain.Held(r.Current, "Priority", "Conditions")).With("Actions", actionsFound(r.Current.Actions)), nil
-}
-
-func (c classic) tagsOf(ctx context.Context, name string, _ classicBalancer) (any, error) {
-	out, err := c.DescribeTags(ctx, &elbv1.DescribeTagsInput{LoadBalancerNames: []string{name}})
-	if err != nil {
-		return nil, err
-	}
-	return plain.Each(out.TagDescriptions, "Tags").Index(0), nil
 }
 
 // foundOnClassic passes over listeners on ports that the template does not name.

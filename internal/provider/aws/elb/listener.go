@@ -3,7 +3,6 @@ package elb
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -97,45 +96,4 @@ func (s service) modifyListener(ctx context.Context, e plain.Edit[types.Listener
 		request.MutualAuthentication = &types.MutualAuthenticationAttributes{Mode: new("off")}
 	}
 	return api.Err(s.ModifyListener(ctx, request))
-}
-
-// byParent is the Read of objects that are listed by their parent, whose ARN is theirs
-// with another kind in it and less the last part.
-func byParent[T any](kind, parentKind string, list func(context.Context, string) ([]T, error), arn func(T) *string) func(context.Context, []resource.Object) (map[string]T, error) {
-	return func(ctx context.Context, objs []resource.Object) (map[string]T, error) {
-		var all []T
-		listed := map[string]bool{}
-		for _, obj := range objs {
-			parent := strings.Replace(obj.ID[:max(strings.LastIndex(obj.ID, "/"), 0)], kind, parentKind, 1)
-			if listed[parent] {
-				continue
-			}
-			children, err := list(ctx, parent)
-			if err != nil {
-				return nil, err
-			}
-			all, listed[parent] = append(all, children...), true
-		}
-		return plain.Index(all, arn), nil
-	}
-}
-
-func actionsProperty(name string) []resource.Property {
-	return plain.Structs(name,
-		plain.Required(plain.Text("Type")), plain.Like[types.Action]("Type", "AuthenticateOidcConfig"),
-		plain.Struct("AuthenticateOidcConfig", plain.Like[types.AuthenticateOidcActionConfig]("ClientSecret"), plain.Secret(plain.Text("ClientSecret"))),
-	)
-}
-
-// targetGroupClaims makes a listener or rule that is on its way out let go of its target
-// groups first: it may belong to another balancer, and a group can serve only one.
-func targetGroupClaims(inputs value.Value, property string) (claims []resource.Claim) {
-	for _, action := range inputs.Get(property).Items() {
-		for _, forward := range append(action.Get("ForwardConfig").Get("TargetGroups").Items(), action) {
-			if group := forward.Get("TargetGroupArn"); !group.IsZero() {
-				claims = append(claims, resource.Claim{Key: value.List(value.String("target group"), group), Property: property})
-			}
-		}
-	}
-	return claims
 }

@@ -2,7 +2,6 @@ package elb
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -17,11 +16,6 @@ import (
 )
 
 type groupEdit = plain.Edit[types.TargetGroup]
-
-var healthCheckProperties = []string{
-	"HealthCheckEnabled", "HealthCheckProtocol", "HealthCheckPort", "HealthCheckPath", "Matcher",
-	"HealthCheckIntervalSeconds", "HealthCheckTimeoutSeconds", "HealthyThresholdCount", "UnhealthyThresholdCount",
-}
 
 func (s service) targetGroup() resource.Type {
 	return tagged(s, plain.Type[types.TargetGroup]{
@@ -60,7 +54,7 @@ func (s service) targetGroup() resource.Type {
 			}
 			return aws.ToString(out.TargetGroups[0].TargetGroupArn), nil
 		},
-		Read: s.listTargetGroups, Survey: survey(s.listTargetGroups, s.describeMarkers),
+		Read: s.listTargetGroups, Survey: survey(s.listTargetGroups, s.describeTags),
 		Describe: func(obj resource.Object, g types.TargetGroup) map[string]any {
 			return map[string]any{
 				"TargetGroupArn": obj.ID, "TargetGroupName": g.TargetGroupName, "TargetGroupFullName": obj.ID[strings.LastIndex(obj.ID, ":")+1:],
@@ -102,47 +96,6 @@ func (s service) listTargetGroups(ctx context.Context, _ []resource.Object) (map
 	all, err := api.Pages(ctx, elbv2.NewDescribeTargetGroupsPaginator(s, nil),
 		func(page *elbv2.DescribeTargetGroupsOutput) []types.TargetGroup { return page.TargetGroups })
 	return plain.Index(all, func(g types.TargetGroup) *string { return g.TargetGroupArn }), err
-}
-
-// setHealthCheck sends the whole check, since some of its defaults depend on its protocol.
-func (s service) setHealthCheck(ctx context.Context, e groupEdit) error {
-	check := value.Map(slices.Concat(value.Of(usualHealthCheck(e.Inputs)).Entries(), api.Pick(e.Inputs, healthCheckProperties...).Entries())...)
-	return api.Err(api.Send(ctx, s.ModifyTargetGroup, &elbv2.ModifyTargetGroupInput{TargetGroupArn: &e.ID}, check))
-}
-
-// usualHealthCheck returns the check that AWS gives a new group.
-func usualHealthCheck(inputs value.Value) map[string]any {
-	web := func(path, kind, codes string) map[string]any {
-		return map[string]any{"HealthCheckPath": path, "Matcher": map[string]any{kind: codes}}
-	}
-	check := map[string]any{
-		"HealthCheckEnabled": true, "HealthCheckProtocol": "HTTP", "HealthCheckPort": "traffic-port",
-		"HealthCheckIntervalSeconds": 30, "HealthCheckTimeoutSeconds": 5, "HealthyThresholdCount": 5, "UnhealthyThresholdCount": 2,
-	}
-	protocol, probe, kind := inputs.Get("Protocol").Str(), inputs.Get("HealthCheckProtocol").Str(), inputs.Get("TargetType").Str()
-	switch {
-	case kind == "lambda":
-		check = web("/", "HttpCode", "200")
-		maps.Copy(check, map[string]any{
-			"HealthCheckEnabled": false, "HealthCheckIntervalSeconds": 35, "HealthCheckTimeoutSeconds": 30, "HealthyThresholdCount": 5, "UnhealthyThresholdCount": 5,
-		})
-	case inputs.Get("ProtocolVersion").Str() == "GRPC":
-		maps.Copy(check, web("/AWS.ALB/healthcheck", "GrpcCode", "12"))
-	case protocol == "HTTP" || protocol == "HTTPS":
-		maps.Copy(check, web("/", "HttpCode", "200"))
-	case probe == "HTTPS":
-		maps.Copy(check, web("/", "HttpCode", "200-399"))
-		check["HealthCheckTimeoutSeconds"] = 10
-	case probe == "HTTP" || kind == "alb":
-		maps.Copy(check, web("/", "HttpCode", "200-399"))
-		check["HealthCheckTimeoutSeconds"] = 6
-	default:
-		check["HealthCheckProtocol"], check["HealthCheckTimeoutSeconds"] = "TCP", 10
-	}
-	if protocol == "GENEVE" {
-		check["HealthCheckPort"], check["HealthCheckIntervalSeconds"], check["HealthCheckTimeoutSeconds"] = "80", 10, 5
-	}
-	return check
 }
 
 // setTargets deregisters first, since a group has room for only one function or balancer.

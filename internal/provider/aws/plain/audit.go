@@ -114,7 +114,7 @@ func Told(v value.Value) value.Value {
 	if v.Kind() != value.KindMap {
 		return v
 	}
-	return value.Map(slices.DeleteFunc(v.Entries(), func(field value.Entry) bool { return isBlank(field.Value) })...)
+	return value.Map(slices.DeleteFunc(v.Entries(), func(field value.Entry) bool { return api.IsAbsent(field.Value) })...)
 }
 
 // Each returns one field of each item of a list.

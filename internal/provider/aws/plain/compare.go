@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"anneal/internal/provider/aws/api"
 	"anneal/internal/resource"
 	"anneal/internal/value"
 )
@@ -40,7 +41,7 @@ func (c Comparison) Drifts(schema *resource.Schema, obj resource.Object, found v
 		if p == nil { // the stack's tags
 			p = &resource.Property{Name: name, OnChange: resource.Update}
 		}
-		if p.OnChange == resource.Replace && !c.Alterable && (!obj.Adopted || isBlank(held)) {
+		if p.OnChange == resource.Replace && !c.Alterable && (!obj.Adopted || api.IsAbsent(held)) {
 			continue
 		}
 		now := c.restateProperty(p, given, held)
@@ -58,11 +59,11 @@ func (c Comparison) Drifts(schema *resource.Schema, obj resource.Object, found v
 
 func (c Comparison) restateProperty(p *resource.Property, given, held value.Value) value.Value {
 	switch {
-	case isBlank(given) && held.IsZero():
+	case api.IsAbsent(given) && held.IsZero():
 		return given
 	case slices.Contains(c.Verbatim, p.Name):
 		return held
-	case isBlank(given) && slices.Contains(c.Exact, p.Name):
+	case api.IsAbsent(given) && slices.Contains(c.Exact, p.Name):
 		return tidy(p, held)
 	}
 	return c.restate(p, given, held)
@@ -71,7 +72,7 @@ func (c Comparison) restateProperty(p *resource.Property, given, held value.Valu
 // restate returns what is held, in the words of what is given wherever the two agree.
 func (c Comparison) restate(p *resource.Property, given, held value.Value) value.Value {
 	switch {
-	case isBlank(given) || p.Secret:
+	case api.IsAbsent(given) || p.Secret:
 		return given
 	case p.Type == resource.Any:
 		return restatePolicy(given, held)
@@ -79,7 +80,7 @@ func (c Comparison) restate(p *resource.Property, given, held value.Value) value
 		return c.restateList(p, given, held)
 	case given.Kind() == value.KindMap:
 		return c.restateMap(p, given, held)
-	case isBlank(held) && given.IsZero():
+	case api.IsAbsent(held) && given.IsZero():
 		return given
 	}
 	held = tidy(p, held)
@@ -93,13 +94,13 @@ func (c Comparison) restateList(p *resource.Property, given, held value.Value) v
 	item := itemOf(p)
 	agree := func(wanted, have value.Value) bool { return value.Equal(c.restate(item, wanted, have), wanted) }
 	items := slices.DeleteFunc(given.Items(), func(wanted value.Value) bool {
-		return !isBlank(wanted) && !slices.ContainsFunc(held.Items(), func(have value.Value) bool { return agree(wanted, have) })
+		return !api.IsAbsent(wanted) && !slices.ContainsFunc(held.Items(), func(have value.Value) bool { return agree(wanted, have) })
 	})
 	if slices.Contains(c.Shared, p.Name) || given.Len() == 0 && !slices.Contains(c.Exact, p.Name) {
 		return value.List(items...)
 	}
 	for _, have := range held.Items() {
-		if !slices.ContainsFunc(given.Items(), func(wanted value.Value) bool { return !isBlank(wanted) && agree(wanted, have) }) {
+		if !slices.ContainsFunc(given.Items(), func(wanted value.Value) bool { return !api.IsAbsent(wanted) && agree(wanted, have) }) {
 			items = append(items, tidy(item, have))
 		}
 	}
@@ -134,7 +135,7 @@ func (c Comparison) restateMap(p *resource.Property, given, held value.Value) va
 // tidy returns what AWS sent as a template would write it.
 func tidy(p *resource.Property, held value.Value) value.Value {
 	switch {
-	case isBlank(held):
+	case api.IsAbsent(held):
 		return value.Null
 	case p.Type == resource.Any:
 		return parsePolicy(held)
@@ -176,8 +177,6 @@ func Price(text string) string {
 	amount, _ := strconv.ParseFloat(text, 64) // none is 0
 	return strconv.FormatFloat(amount, 'f', -1, 64)
 }
-
-func isBlank(v value.Value) bool { return v.IsNull() || value.Equal(v, value.String("")) }
 
 func text(v value.Value) string {
 	if v.IsNull() {

@@ -69,6 +69,11 @@ func Required(properties ...[]resource.Property) []resource.Property {
 	return each(slices.Concat(properties...), func(p *resource.Property) { p.Required = true })
 }
 
+// InPlace declares properties that change in place with no step of their own.
+func InPlace(properties ...[]resource.Property) []resource.Property {
+	return each(slices.Concat(properties...), func(p *resource.Property) { p.OnChange = resource.Update })
+}
+
 // Default gives properties the value that AWS gives them when they are left out.
 func Default(v any, properties []resource.Property) []resource.Property {
 	return each(properties, func(p *resource.Property) { p.Default = v })

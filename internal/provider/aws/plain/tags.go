@@ -35,7 +35,7 @@ func (t *Tagging[T]) held(ctx context.Context, id string, current T) (map[string
 		return TagMap(cmp.Or(fields.Get("Tags"), fields.Get("TagSet"))), nil // the second is a network interface's
 	}
 	tags, err := t.Get(ctx, id, current)
-	return TagMap(api.ValueOf(tags)), err
+	return HeldTags(tags), err
 }
 
 func (t *Tagging[T]) step() Step[T] {
@@ -83,6 +83,12 @@ func TagMap(tags value.Value) map[string]string {
 	return found
 }
 
+// HeldTags reads the tags that a service has sent, as a map or a list.
+func HeldTags(tags any) map[string]string { return TagMap(api.ValueOf(tags)) }
+
+// MarkerAmong returns the marker in a service's tags, or "".
+func MarkerAmong(tags any) resource.Marker { return resource.Marker(HeldTags(tags)[MarkerKey]) }
+
 // TagList returns tags as a list of a service's own Tag type, which has a Key and a Value.
 func TagList[Tag any](tags map[string]string) []Tag {
 	list := make([]Tag, len(tags))
@@ -94,7 +100,7 @@ func TagList[Tag any](tags map[string]string) []Tag {
 
 // Marked reports whether a service's tags, as a map or a list, hold the object's marker.
 func Marked(obj resource.Object, tags any) bool {
-	return Bears(obj, resource.Marker(TagMap(api.ValueOf(tags))[MarkerKey]))
+	return Bears(obj, MarkerAmong(tags))
 }
 
 // Bears reports whether a marker is the object's. One that was imported may have none, or the one that it came with.

@@ -117,20 +117,10 @@ func (s service) zoneTagging() *plain.Tagging[zone] {
 	return &plain.Tagging[zone]{
 		Property: "HostedZoneTags", AfterCreate: true, Get: s.tagsOf,
 		Set: func(ctx context.Context, e zoneEdit, tags map[string]string) error {
-			for some := range slices.Chunk(plain.TagList[types.Tag](tags), tagsAtOnce) {
-				if err := change(ctx, e.ID, some, nil); err != nil {
-					return err
-				}
-			}
-			return nil
+			return api.InBatches(plain.TagList[types.Tag](tags), tagsAtOnce, func(some []types.Tag) error { return change(ctx, e.ID, some, nil) })
 		},
 		Unset: func(ctx context.Context, e zoneEdit, keys []string) error {
-			for some := range slices.Chunk(keys, tagsAtOnce) {
-				if err := change(ctx, e.ID, nil, some); err != nil {
-					return err
-				}
-			}
-			return nil
+			return api.InBatches(keys, tagsAtOnce, func(some []string) error { return change(ctx, e.ID, nil, some) })
 		},
 	}
 }
@@ -184,40 +174,4 @@ func (s service) deleteZone(ctx context.Context, e zoneEdit) error {
 		}
 	}
 	return fmt.Errorf("%w; delete the records that this stack did not make, such as %s, and run this again", refusal, strings.Join(names, ", "))
-}
-
-func (s service) zonesWhere(ctx context.Context, matches func(types.HostedZone) bool) (ids []string, err error) {
-	zones, err := api.Pages(ctx, route53.NewListHostedZonesPaginator(s, nil), func(page *route53.ListHostedZonesOutput) []types.HostedZone { return page.HostedZones })
-	for _, z := range zones {
-		if matches(z) {
-			ids = append(ids, bareID(aws.ToString(z.Id)))
-		}
-	}
-	return ids, err
-}
-
-func (s service) lookUpZone(ctx context.Context, id string) (string, error) {
-	_, err := s.GetHostedZone(ctx, &route53.GetHostedZoneInput{Id: &id})
-	if api.IsNotFound(err) {
-		return "", fmt.Errorf("the hosted zone %q was %w in account %s", id, resource.ErrNoSuchName, s.cloud.Account)
-	}
-	return id, err
-}
-
-// zoneFor returns the id of the zone that records are to be made in.
-func (s service) zoneFor(ctx context.Context, inputs value.Value) (string, error) {
-	if id := inputs.Get("HostedZoneId").Str(); id != "" {
-		return bareID(id), nil
-	}
-	name := inputs.Get("HostedZoneName").Str()
-	ids, err := s.zonesWhere(ctx, func(z types.HostedZone) bool { return canonical(aws.ToString(z.Name)) == canonical(name) })
-	switch {
-	case err != nil:
-		return "", err
-	case len(ids) == 0:
-		return "", fmt.Errorf("the hosted zone %q was %w in account %s", name, resource.ErrNoSuchName, s.cloud.Account)
-	case len(ids) > 1:
-		return "", fmt.Errorf("%d hosted zones are named %q: %s; choose one with HostedZoneId", len(ids), name, strings.Join(ids, ", "))
-	}
-	return ids[0], nil
 }

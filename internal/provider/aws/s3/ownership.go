@@ -53,7 +53,7 @@ func (s service) look(ctx context.Context, name string) (*bucket, error) {
 	case api.Is(err, "NoSuchBucket", "PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException"):
 		return nil, nil // it is nowhere, or in another region
 	case err == nil && len(out.TagSet) > 0:
-		return &bucket{name: name, tags: plain.TagMap(api.ValueOf(out.TagSet))}, nil
+		return &bucket{name: name, tags: plain.HeldTags(out.TagSet)}, nil
 	case api.Ignoring(err, "NoSuchTagSet", "AccessDenied") != nil:
 		return nil, err
 	}
