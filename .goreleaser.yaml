@@ -9,7 +9,7 @@ env:
 
 before:
   hooks:
-    - env SOURCE_DATE_EPOCH={{ .CommitTimestamp }} go run ./packaging/manuals build
+    - go run ./packaging/manuals build {{ .CommitDate }}
     - packaging/licences build/THIRD-PARTY-LICENSES
 
 builds:

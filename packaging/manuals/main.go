@@ -1,32 +1,31 @@
 // Command manuals writes the man pages and shell completions that a release ships.
-// It stands apart so that anneal itself links no Markdown renderer.
 package main
 
 import (
+	"bytes"
 	"compress/gzip"
 	"errors"
-	"fmt"
 	"log"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/cobra/doc"
 
 	"anneal/internal/cli"
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: manuals FOLDER")
+	if len(os.Args) != 3 {
+		log.Fatal("usage: manuals FOLDER DATE")
 	}
-	if err := write(cli.Commands(), os.Args[1]); err != nil {
+	date, _, _ := strings.Cut(os.Args[2], "T")
+	if err := write(cli.Commands(), os.Args[1], date); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func write(root *cobra.Command, folder string) error {
+func write(root *cobra.Command, folder, date string) error {
 	completions, pages := filepath.Join(folder, "completions"), filepath.Join(folder, "man")
 	root.InitDefaultCompletionCmd()
 	return errors.Join(
@@ -37,30 +36,21 @@ func write(root *cobra.Command, folder string) error {
 		root.GenZshCompletionFile(filepath.Join(completions, "anneal.zsh")),
 		root.GenFishCompletionFile(filepath.Join(completions, "anneal.fish"), true),
 		root.GenPowerShellCompletionFileWithDesc(filepath.Join(completions, "anneal.ps1")),
-		writePages(root, pages),
+		writePages(root, pages, date),
 	)
 }
 
 // writePages writes the page of a command, and of all below it.
-func writePages(cmd *cobra.Command, folder string) error {
-	file, err := os.Create(filepath.Join(folder, strings.ReplaceAll(cmd.CommandPath(), " ", "-")+".1.gz"))
-	if err != nil {
+func writePages(cmd *cobra.Command, folder, date string) error {
+	var packed bytes.Buffer
+	packer, _ := gzip.NewWriterLevel(&packed, gzip.BestCompression) // the level is valid
+	_, err := packer.Write([]byte(page(cmd, date)))
+	if err := errors.Join(err, packer.Close()); err != nil {
 		return err
 	}
-	page, _ := gzip.NewWriterLevel(file, gzip.BestCompression) // the level is valid
-	cmd.DisableAutoGenTag = true
-	cmd.Use, cmd.Long = literal.Replace(cmd.Use), literal.Replace(cmd.Long)
-	err = errors.Join(doc.GenMan(cmd, &doc.GenManHeader{Source: "anneal", Manual: "anneal manual"}, page), page.Close(), file.Close())
-	if err != nil {
-		return fmt.Errorf("%s: %w", file.Name(), err)
-	}
+	err = os.WriteFile(filepath.Join(folder, pageName(cmd)+".1.gz"), packed.Bytes(), 0o644)
 	for _, sub := range cmd.Commands() {
-		if sub.IsAvailableCommand() {
-			err = errors.Join(err, writePages(sub, folder))
-		}
+		err = errors.Join(err, writePages(sub, folder, date))
 	}
 	return err
 }
-
-// literal keeps help text from being read as Markdown.
-var literal = strings.NewReplacer("*", `\*`, "_", `\_`)
