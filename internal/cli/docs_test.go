@@ -12,6 +12,7 @@ import (
 
 var (
 	codeBlock   = regexp.MustCompile("(?ms)^```(sh|console)\n(.*?)^```")
+	substituted = regexp.MustCompile(`\$\([^)]*\)`)
 	commandLine = regexp.MustCompile(`(?:^|[;(|] ?|&& )(?:anneal|go run \./cmd/anneal) ([^#|>)&;\n]+)`)
 )
 
@@ -47,7 +48,7 @@ func typedLines(page string) (lines []string) {
 	for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
 		for line := range strings.Lines(strings.ReplaceAll(block[2], "\\\n", "")) {
 			if typed, prompted := strings.CutPrefix(line, "$ "); prompted || block[1] == "sh" {
-				lines = append(lines, strings.TrimSpace(typed))
+				lines = append(lines, substituted.ReplaceAllString(strings.TrimSpace(typed), "X"))
 			}
 		}
 	}

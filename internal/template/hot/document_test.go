@@ -43,7 +43,7 @@ func TestWhatIsNoHeatTemplateIsRefusedInOneSentence(t *testing.T) {
 	for text, want := range map[string]string{
 		"":      "the file is empty",
 		"- a\n": "it has no heat_template_version",
-		"Resources: {A: {Properties: {B: !Ref C}}}": "this is a CloudFormation template",
+		"Resources: {A: {Properties: {B: !Ref C}}}": "this is a CloudFormation template, where a Heat template (HOT) is needed",
 		"resource_registry: {}":                     "goes after -e",
 		"heat_template_versien: pike":               `did you mean "heat_template_version"?`,
 		"heat_template_version: 2018-08-30":         `did you mean "2018-08-31"?`,

@@ -101,7 +101,8 @@ func notHOT(root *source.Node) source.Diagnostic {
 	case root.Kind == value.KindNull:
 		return source.Errorf(root.Pos, "this is not a Heat template: the file is empty").WithHint(hint)
 	case has("AWSTemplateFormatVersion", "HeatTemplateFormatVersion", "Resources"):
-		return source.Errorf(root.Pos, "this is a CloudFormation template, and only Heat templates (HOT) are supported")
+		return source.Errorf(root.Pos, "this is a CloudFormation template, where a Heat template (HOT) is needed").
+			WithHint("it can run only on AWS, as a stack of its own")
 	case has("resource_registry", "parameter_defaults"):
 		hint = "it looks like an environment file, which goes after -e"
 	}
