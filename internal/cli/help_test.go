@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"io"
 	"strings"
 	"testing"
 
@@ -39,6 +40,7 @@ func parse(args []string) error {
 	for _, command := range withSubcommands(root)[1:] {
 		command.RunE = func(*cobra.Command, []string) error { return nil }
 	}
+	root.SetOut(io.Discard)
 	root.SetArgs(args)
 	return root.Execute()
 }
