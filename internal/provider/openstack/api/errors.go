@@ -110,6 +110,8 @@ func sortError(err error, service, call string) *Error {
 	return failure
 }
 
+const swiftRateLimited = 498
+
 var errBadReply = errors.New("unreadable reply")
 
 // busy tells the conflicts that pass by themselves: no status or field does.
@@ -130,7 +132,7 @@ func (e *Error) readReply(reply gophercloud.ErrUnexpectedResponseCode) {
 		e.Message = "redirects to " + header.Get("Location") + ", which anneal does not follow; correct the endpoint"
 	case status == http.StatusNotFound:
 		e.Class = Gone
-	case status == http.StatusTooManyRequests || status == http.StatusRequestEntityTooLarge && e.retryAfter > 0: // older rate limiters; Cinder's full quota says 0
+	case status == http.StatusTooManyRequests || status == swiftRateLimited || status == http.StatusRequestEntityTooLarge && e.retryAfter > 0: // older rate limiters; Cinder's full quota says 0
 		e.Class = Throttled
 	case status == http.StatusPreconditionFailed:
 		e.Class = Stale

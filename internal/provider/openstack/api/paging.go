@@ -87,7 +87,7 @@ func (c Collection) nextMarker(page value.Value) string {
 		return c.ID(page.Index(page.Len() - 1))
 	}
 	next := cmp.Or(page.Get("next").Str(), page.Get("links").Get("next").Str())
-	for _, link := range page.Get(c.Many + "_links").Items() {
+	for _, link := range append(page.Get(c.Many+"_links").Items(), page.Get(c.One+"_links").Items()...) { // Cinder's types have the singular
 		if link.Get("rel").Str() == "next" {
 			next = link.Get("href").Str()
 		}

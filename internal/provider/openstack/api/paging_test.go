@@ -43,3 +43,15 @@ func TestDesignatesLinksAreFollowedByMarker(t *testing.T) {
 		t.Errorf("got %v, %v", objects, err)
 	}
 }
+
+func TestLinksUnderTheSingularAreFollowed(t *testing.T) {
+	c := things(t, Cinder, func(r *http.Request) (*http.Response, error) {
+		if r.URL.Query().Has("marker") {
+			return answer(200, `{"things": [{"id": "b"}]}`)
+		}
+		return answer(200, `{"things": [{"id": "a"}], "thing_links": [{"rel": "next", "href": "/things?marker=a"}]}`)
+	})
+	if objects, err := c.List(t.Context(), nil); len(objects) != 2 || err != nil {
+		t.Errorf("got %v, %v", objects, err)
+	}
+}

@@ -34,6 +34,21 @@ func TestRetryAfterOutlastsThePatienceWithAnOutage(t *testing.T) {
 	}
 }
 
+func TestSwiftsRateLimitIsWaitedOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		sent := 0
+		made, err := things(t, Swift, func(*http.Request) (*http.Response, error) {
+			if sent++; sent == 1 {
+				return answer(498, "Slow down")
+			}
+			return answer(201, "")
+		}).Put(t.Context(), "a", nil)
+		if !made {
+			t.Errorf("it was sent %d times: %v", sent, err)
+		}
+	})
+}
+
 func TestACreateInDoubtSitsOutRetryAfterAndIsNotRepeated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start, sent := time.Now(), 0
