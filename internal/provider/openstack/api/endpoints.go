@@ -34,6 +34,9 @@ type Service struct {
 	// Jostled are the collections in which writes that overlap make each other start over.
 	Jostled []string
 
+	// Leaves are the collections in which a write changes nothing that Recent is asked for.
+	Leaves []string
+
 	// OnlyFilters is set if a list refuses a query that it does not know. Others are left out.
 	OnlyFilters []string
 	PageLimit   string // asked for where the default page is small
@@ -41,9 +44,10 @@ type Service struct {
 
 // The services.
 var (
-	Nova    = &Service{Name: "Nova", Type: "compute", Version: "v2.1", Status: "status", Probe: "flavors", ListsOwn: true}
+	Nova    = &Service{Name: "Nova", Type: "compute", Version: "v2.1", Status: "status", Probe: "flavors", ListsOwn: true, Leaves: []string{"servers"}}
 	Neutron = &Service{Name: "Neutron", Type: "network", Version: "v2.0", Status: "status", FiltersByName: true, FiltersByID: true, Probe: "networks",
-		EchoesWhole: true, Jostled: []string{"floatingips"}} // each floating IP revises its router
+		EchoesWhole: true, Leaves: []string{"ports", "floatingips"},
+		Jostled: []string{"floatingips"}} // each revises its router
 	Glance  = &Service{Name: "Glance", Type: "image", Version: "v2", Status: "status", Owner: "owner", FiltersByName: true, Probe: "images", PageLimit: "1000"}
 	Octavia = &Service{Name: "Octavia", Type: "load-balancer", Version: "v2", Status: "provisioning_status", FiltersByName: true, Probe: "lbaas/loadbalancers"}
 	Cinder  = &Service{Name: "Cinder", Type: "block-storage", Version: "v3", Status: "status", FiltersByName: true, Probe: "volumes",

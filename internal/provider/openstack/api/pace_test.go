@@ -148,3 +148,31 @@ func TestAReplySparesOneReadOnlyWhereItIsWhole(t *testing.T) {
 		}
 	}
 }
+
+func TestARecentLookServesUntilItMayBeOutdated(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var reads int
+		networks := things(t, Neutron, func(r *http.Request) (*http.Response, error) {
+			if r.Method == http.MethodGet {
+				reads++
+			}
+			return answer(200, `{"thing": {"id": "a"}}`)
+		})
+		ports := networks
+		ports.Path = "ports"
+		for i, step := range []struct {
+			do    func()
+			reads int
+		}{
+			{func() {}, 1},
+			{func() { _ = ports.Update(t.Context(), "b", value.Map()) }, 1},
+			{func() { _ = networks.Update(t.Context(), "a", value.Map()) }, 2},
+			{func() { time.Sleep(recentFor) }, 3},
+		} {
+			step.do()
+			if object, err := networks.Recent(t.Context(), "a"); err != nil || object.IsNull() || reads != step.reads {
+				t.Errorf("step %d: got %v and %v after %d reads", i, object, err, reads)
+			}
+		}
+	})
+}

@@ -75,6 +75,7 @@ func (s *Session) persist(ctx context.Context, r Request) (reply, error) {
 		}
 		sent := newBackoff()
 		answer, err := s.send(ctx, r, target.String())
+		s.outdate(r)
 		if leave(err == nil); err == nil {
 			return answer, nil
 		}

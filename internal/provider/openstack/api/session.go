@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -46,8 +47,10 @@ type Session struct {
 	mu            sync.Mutex
 	pollers       map[string]*poller
 	questions     map[string]*question
-	newborn       sync.Map // the reply to each create, by id, until it is taken
-	microversions sync.Map // those that a service was seen to honour
+	newborn       sync.Map     // the reply to each create, by id, until it is taken
+	sightings     sync.Map     // see Recent
+	writes        atomic.Int64 // that may have outdated a sighting
+	microversions sync.Map     // those that a service was seen to honour
 }
 
 // Login authenticates, and makes no other request.

@@ -36,7 +36,7 @@ func settings(obj resource.Object) value.Value {
 		name = value.String(plain.Shorten(obj.Name, longestName))
 	}
 	return value.Of(api.Fields{
-		"name": name, "description": obj.Inputs.Get("description"), "metadata": obj.Inputs.Get("metadata").Transform(metadataText),
+		"name": name, "description": obj.Inputs.Get("description"), "metadata": obj.Inputs.Get("metadata").Transform(plain.MetadataText),
 	})
 }
 

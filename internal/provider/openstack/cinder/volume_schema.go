@@ -73,7 +73,7 @@ var metadataKey = regexp.MustCompile(`^[a-zA-Z0-9_:. /-]{1,255}$`)
 
 func checkMetadata(metadata value.Value) error {
 	for key, item := range metadata.All() {
-		switch err := plain.AtMost(255)(metadataText(item)); {
+		switch err := plain.AtMost(255)(plain.MetadataText(item)); {
 		case key == markerKey:
 			return fmt.Errorf("%s is where anneal marks its volumes", markerKey)
 		case !metadataKey.MatchString(key):
@@ -83,12 +83,4 @@ func checkMetadata(metadata value.Value) error {
 		}
 	}
 	return nil
-}
-
-// metadataText writes any value as the text that Cinder insists on.
-func metadataText(item value.Value) value.Value {
-	if item.Kind() == value.KindString {
-		return item
-	}
-	return value.String(value.PythonJSON(item, false)).SecretIf(item.HasSecret())
 }

@@ -53,15 +53,8 @@ func nameOf(obj resource.Object) value.Value {
 	return value.String(plain.Shorten(obj.Name, longestName))
 }
 
-func metadataText(item value.Value) value.Value {
-	if item.Kind() == value.KindString {
-		return item
-	}
-	return value.String(value.PythonJSON(item, false)).SecretIf(item.HasSecret())
-}
-
 func metadataOf(obj resource.Object) value.Value {
-	metadata := value.Map(obj.Inputs.Get("metadata").Transform(metadataText).Entries()...)
+	metadata := value.Map(obj.Inputs.Get("metadata").Transform(plain.MetadataText).Entries()...)
 	if obj.Marker == "" {
 		return metadata
 	}

@@ -219,7 +219,7 @@ func validateMetadata(metadata value.Value) (problems []resource.Problem) {
 			fail(key, "is where anneal marks its servers", "choose another key")
 		case !metadataKey.MatchString(key):
 			fail(key, "is not a key that Nova takes", "use up to 255 letters, digits, spaces and any of -_:.")
-		case !item.HasUnknown() && utf8.RuneCountInString(metadataText(item).Str()) > 255:
+		case !item.HasUnknown() && utf8.RuneCountInString(plain.MetadataText(item).Str()) > 255:
 			fail(key, "is longer than Nova's 255 characters", "shorten it, or pass it in user_data")
 		}
 	}

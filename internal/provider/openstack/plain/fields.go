@@ -122,3 +122,11 @@ func holds(held, wanted value.Value) bool {
 	empty := wanted.IsZero() && wanted.Kind() != value.KindBool && !wanted.IsNumber()
 	return value.Equal(held, wanted) || empty && held.IsNull()
 }
+
+// MetadataText returns an item of metadata as services keep it: what is not text becomes JSON.
+func MetadataText(item value.Value) value.Value {
+	if item.Kind() == value.KindString {
+		return item
+	}
+	return value.String(value.PythonJSON(item, false)).SecretIf(item.HasSecret())
+}
