@@ -34,8 +34,8 @@ func (f *definitionFlags) checkNotEmpty() source.Diagnostics {
 		return nil
 	}
 	name, _ := f.sources().Locate("", f.template) // the compiler meets any error again
-	data, err := f.sources().Read(name)
-	if err != nil || len(data) > longest {
+	data, _ := f.sources().Read(name)
+	if !f.sources().Has(name) || len(data) > longest {
 		return nil
 	}
 	if top, _ := source.Parse(name, data); top == nil || top.Kind != value.KindNull {
