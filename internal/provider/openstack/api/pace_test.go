@@ -32,7 +32,7 @@ func TestTheWindowFitsTheService(t *testing.T) {
 		{"distant", "ports", distant, mostInFlight, mostInFlight},
 		{"crowded", "ports", crowded, usualInFlight, usualInFlight + 1},
 		{"jostled and distant", "floatingips", distant, mostInFlight, mostInFlight},
-		{"jostled and crowded", "floatingips", crowded, 1, 3},
+		{"jostled and crowded", "floatingips", crowded, jostledInFlight, 2 * jostledInFlight},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

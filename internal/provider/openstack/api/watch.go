@@ -14,7 +14,7 @@ import (
 const (
 	shortestPause     = 25 * time.Millisecond
 	longestPause      = 3 * time.Second
-	longestBriefPause = 500 * time.Millisecond
+	longestBriefPause = time.Second
 	pauseFraction     = 5
 )
 

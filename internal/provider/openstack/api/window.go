@@ -14,7 +14,7 @@ import (
 // How many requests may be in flight through a window.
 const (
 	usualInFlight   = 8 // at first, and at least
-	jostledInFlight = 1 // the same, for Service.Jostled
+	jostledInFlight = 2 // the same, for Service.Jostled
 	mostInFlight    = 32
 )
 
