@@ -23,12 +23,18 @@ func withDefaults(p *Property, v value.Value) value.Value {
 		field := &p.Fields[i]
 		switch {
 		case v.Has(field.Name):
-			entries = append(entries, value.Entry{Key: field.Name, Value: withDefaults(field, v.Get(field.Name))})
+			entries = put(entries, field.Name, withDefaults(field, v.Get(field.Name)))
 		case field.Default != nil:
 			entries = append(entries, value.Entry{Key: field.Name, Value: withDefaults(field, value.Of(field.Default))})
 		}
 	}
 	return value.Map(entries...)
+}
+
+// put sets an entry that is there. Adding a second would leave every stored map twice its size.
+func put(entries []value.Entry, key string, v value.Value) []value.Entry {
+	entries[slices.IndexFunc(entries, func(e value.Entry) bool { return e.Key == key })].Value = v
+	return entries
 }
 
 // Name is a place in a resource's properties that names another object.
@@ -42,6 +48,10 @@ type Name struct {
 // gives for it.
 func (s *Schema) ReplaceNames(properties value.Value, resolve func(Name) value.Value) value.Value {
 	return replaceNames(&Property{Fields: s.Properties}, properties, nil, resolve)
+}
+
+func (p *Property) mayName() bool {
+	return p.Lookup != "" || p.LookupBy != nil || p.Items != nil || p.Fields != nil
 }
 
 func replaceNames(p *Property, v value.Value, path []value.Value, resolve func(Name) value.Value) value.Value {
@@ -58,13 +68,16 @@ func replaceNames(p *Property, v value.Value, path []value.Value, resolve func(N
 	case p.Fields != nil && v.Kind() == value.KindMap:
 		entries := v.Entries()
 		for i := range p.Fields {
-			if field := p.Fields[i]; v.Has(field.Name) {
-				if field.LookupBy != nil {
-					field.Lookup = field.LookupBy(v)
-				}
-				item := replaceNames(&field, v.Get(field.Name), under(value.String(field.Name)), resolve)
-				entries = append(entries, value.Entry{Key: field.Name, Value: item})
+			field := &p.Fields[i]
+			if !v.Has(field.Name) || !field.mayName() {
+				continue
 			}
+			if field.LookupBy != nil {
+				chosen := *field
+				chosen.Lookup = field.LookupBy(v)
+				field = &chosen
+			}
+			entries = put(entries, field.Name, replaceNames(field, v.Get(field.Name), under(value.String(field.Name)), resolve))
 		}
 		return value.Map(entries...)
 	default:
