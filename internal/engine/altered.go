@@ -22,12 +22,24 @@ func (t *tree) noteAlterations(n *node) {
 	}
 	ids, attributes := alters(n.step.inputs)
 	for _, id := range ids {
-		for _, other := range t.nodes {
-			if id.Identity() != nil && id.Identity() == other.reference.Identity() {
-				other.alterations = append(other.alterations, alteration{n, attributes})
-			}
+		for _, other := range t.referredToBy(id) {
+			other.alterations = append(other.alterations, alteration{n, attributes})
 		}
 	}
+}
+
+// referredToBy returns the nodes planned so far that have the reference. Few stacks ask, so it indexes them only then.
+func (t *tree) referredToBy(reference value.Value) []*node {
+	if t.byReference == nil {
+		t.byReference = map[any][]*node{}
+	}
+	for _, n := range t.nodes[t.indexed:] {
+		if identity := n.reference.Identity(); identity != nil {
+			t.byReference[identity] = append(t.byReference[identity], n)
+		}
+	}
+	t.indexed = len(t.nodes)
+	return t.byReference[reference.Identity()]
 }
 
 // seesAltered reports whether an attribute will have been altered by the time of this evaluation.

@@ -189,7 +189,7 @@ func spelled(v value.Value) string {
 func unchecked(records []*record) (list []Unchecked) {
 	byType := map[string][]string{}
 	for _, rec := range records {
-		if !rec.auditable() {
+		if !rec.isWhole() {
 			continue
 		}
 		name := rec.typ.Schema().Name

@@ -145,10 +145,10 @@ func (ed *editing) find() ([]*record, error) {
 			fitting = append(fitting, string(rec.Address))
 		}
 	}
-	hint := source.Suggest(string(ed.Address), union(all))
+	hint := source.Guess(string(ed.Address), union(all))
 	if len(fitting) > 0 {
 		hint = "give the whole address: " + enumerate(union(fitting))
-	} else if !strings.HasPrefix(hint, "did you mean") {
+	} else if hint == "" {
 		hint = "`anneal show " + ed.stack.Name + "` lists the addresses"
 	}
 	return nil, errors.New(missing + "; " + hint)

@@ -114,13 +114,11 @@ func (e *Engine) Plan(ctx context.Context, request Request) (*Plan, error) {
 // Up creates or updates a stack, or finishes an earlier attempt to.
 func (e *Engine) Up(ctx context.Context, request Request) (stack *state.Stack, err error) {
 	err = e.withLock(ctx, request, func(ctx context.Context, request Request) error {
-		r, err := e.prepare(ctx, request)
+		r, err := e.prepareToChange(ctx, request)
 		if err != nil {
 			return err
 		}
-		if stack = r.stack; r.suspended {
-			return fmt.Errorf("stack %s is suspended; resume it first, with `openstack stack resume`", stack.Name)
-		}
+		stack = r.stack
 		err = r.execute(ctx)
 		if failure, ok := errors.AsType[*RunError](err); ok && request.Rollback && !failure.Interrupted {
 			if err := e.Undo(ctx, request, stack.Reason); err != nil {
@@ -206,6 +204,14 @@ func CheckName(name string) error {
 		return fmt.Errorf("%q cannot name a stack: start with a letter, then use up to 254 letters, digits, _ . and -", name)
 	}
 	return nil
+}
+
+func (e *Engine) prepareToChange(ctx context.Context, request Request) (*run, error) {
+	r, err := e.prepare(ctx, request)
+	if err == nil && r.suspended {
+		return nil, fmt.Errorf("stack %s is suspended; resume it first, with `openstack stack resume`", r.stack.Name)
+	}
+	return r, err
 }
 
 // prepare loads a stack and compiles the definition that it should have.

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"anneal/internal/resource"
@@ -86,10 +85,9 @@ type externalObject struct {
 func (s *scope) findExternal(driver resource.Driver, st *step) (err error) {
 	type question struct{ typeName, id string }
 	schema, id := driver.Schema(), s.node.externalID.Str()
-	ask, _ := s.tree.lookups.LoadOrStore(question{schema.Name, id}, sync.OnceValues(func() (externalObject, error) {
+	st.external, err = askOnce(s.tree.run, question{schema.Name, id}, func() (externalObject, error) {
 		return s.tree.readExternal(s.ctx, driver, id)
-	}))
-	st.external, err = ask.(func() (externalObject, error))()
+	})
 	return err
 }
 

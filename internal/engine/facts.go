@@ -19,6 +19,12 @@ type question struct {
 	subject string
 }
 
+// askOnce gives all who have the same question the answer that the first of them got.
+func askOnce[T any](r *run, question any, ask func() (T, error)) (T, error) {
+	shared, _ := r.lookups.LoadOrStore(question, sync.OnceValues(ask))
+	return shared.(func() (T, error))()
+}
+
 // Ask implements template.Scope. Asking once a run makes apply see what the plan saw.
 func (s *scope) Ask(kind template.Fact, subject value.Value) (value.Value, error) {
 	t, unknown := s.tree, value.Unknown().SecretIf(subject.HasSecret())
@@ -32,10 +38,7 @@ func (s *scope) Ask(kind template.Fact, subject value.Value) (value.Value, error
 	if read == nil {
 		return unknown, fmt.Errorf("this cloud cannot be asked for %s", kind)
 	}
-	ask, _ := t.lookups.LoadOrStore(question{kind, subject.Str()}, sync.OnceValues(func() (value.Value, error) {
-		return read(s.ctx, subject.Str())
-	}))
-	answer, err := ask.(func() (value.Value, error))()
+	answer, err := askOnce(t.run, question{kind, subject.Str()}, func() (value.Value, error) { return read(s.ctx, subject.Str()) })
 	if err != nil {
 		return unknown, redact(err, subject)
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,12 +26,9 @@ type Importation struct {
 // stored as the cloud has them, so the next plan shows where they depart from the definition.
 func (e *Engine) Import(ctx context.Context, request Request, wanted []Importation, approve func(*Inheritance) error) error {
 	return e.withLock(ctx, request, func(ctx context.Context, request Request) error {
-		r, err := e.prepare(ctx, request)
+		r, err := e.prepareToChange(ctx, request)
 		if err != nil {
 			return err
-		}
-		if r.suspended {
-			return fmt.Errorf("stack %s is suspended; resume it first, with `openstack stack resume`", r.stack.Name)
 		}
 		r.stack.Action = state.Update
 		h := newHeir(r, nil)
@@ -151,10 +149,7 @@ func (t *tree) nodeAt(address resource.Address) (*node, error) {
 			return n, nil
 		}
 	}
-	hint := source.Suggest(string(address), addresses)
-	if !strings.HasPrefix(hint, "did you mean") {
-		hint = "add it to the template, and give that with -t"
-	}
+	hint := cmp.Or(source.Guess(string(address), addresses), "add it to the template, and give that with -t")
 	return nil, fmt.Errorf("the definition has no resource %q; %s", address, hint)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"anneal/internal/resource"
 	"anneal/internal/state"
+	"anneal/internal/template"
 )
 
 // record is a stored object, with what this run has learnt of it.
@@ -43,6 +44,11 @@ const (
 
 // phantom reports whether the record is only a marker to look out for.
 func (rec *record) phantom() bool { return rec.Phase == state.Lost && rec.ID == "" }
+
+// isWhole reports whether the object is ours, finished and in the cloud.
+func (rec *record) isWhole() bool {
+	return rec.Phase == state.Ready && !rec.gone && rec.OnDelete != template.External
+}
 
 // ledger holds a stack's records.
 type ledger struct {

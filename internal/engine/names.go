@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"sync"
 
 	"github.com/google/uuid"
 
@@ -111,10 +110,7 @@ func (r *run) lookUp(ctx context.Context, key name) (string, error) {
 	if rec := r.ledger.withID(key.text); rec != nil && rec.typ != nil && rec.typ.Schema().Kind == key.kind {
 		return key.text, nil
 	}
-	ask, _ := r.lookups.LoadOrStore(key, sync.OnceValues(func() (string, error) {
-		return r.Catalog.Lookups[key.kind](ctx, key.text)
-	}))
-	id, err := ask.(func() (string, error))()
+	id, err := askOnce(r, key, func() (string, error) { return r.Catalog.Lookups[key.kind](ctx, key.text) })
 	if err != nil && r.journal != nil {
 		r.lookups.Delete(key) // the run may have made it by the next time
 	}

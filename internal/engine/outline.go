@@ -23,11 +23,13 @@ type Outline struct {
 // nested outputs. It takes no lock, waits for nothing, and passes over mistakes.
 func (e *Engine) Inspect(ctx context.Context, request Request) (*Outline, error) {
 	r, err := e.prepare(ctx, request)
-	if err == nil {
-		err = r.observe(ctx, r.ledger.within(""))
-	}
 	if err != nil {
 		return nil, err
+	}
+	ctx, cancel := r.withTimeout(ctx)
+	defer cancel()
+	if err := r.observe(ctx, r.ledger.within("")); err != nil {
+		return nil, stopped(ctx, err)
 	}
 	if outline := r.expand(ctx).outline(); outline != nil {
 		return outline, nil

@@ -8,22 +8,16 @@ import (
 	"anneal/internal/resource"
 	"anneal/internal/source"
 	"anneal/internal/state"
-	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
 // A repair is an ordinary run whose steps start from what the cloud holds, in place
 // of the stored inputs. Plan, approval and journal treat it like any other change.
 
-// auditable reports whether the object has inputs that the cloud should hold by now.
-func (rec *record) auditable() bool {
-	return rec.Phase == state.Ready && !rec.gone && rec.OnDelete != template.External
-}
-
 // audit notes how the objects, which have been observed, depart from their inputs.
 func (r *run) audit(ctx context.Context) error {
 	stack := objectsOf(r.ledger.collect("", func(rec *record) bool { return rec.Form == state.Plain && rec.ID != "" }))
-	return forEachType(ctx, r.ledger.collect("", (*record).auditable), func(ctx context.Context, driver resource.Driver, records []*record) error {
+	return forEachType(ctx, r.ledger.collect("", (*record).isWhole), func(ctx context.Context, driver resource.Driver, records []*record) error {
 		auditor, ok := driver.(resource.Auditor)
 		if !ok {
 			return nil

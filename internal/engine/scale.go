@@ -12,6 +12,7 @@ import (
 	"anneal/internal/state"
 	"anneal/internal/template"
 	"anneal/internal/value"
+	"anneal/internal/words"
 )
 
 // Scaling is an ordinary run of a definition with a new template.Scale in it. So it
@@ -72,7 +73,7 @@ func FindGroup(catalog *resource.Catalog, objects []state.Object, name string) (
 	for _, address := range all {
 		names = append(names, string(address), address.Name())
 	}
-	if hint := source.Suggest(name, names); strings.HasPrefix(hint, "did you mean") {
+	if hint := source.Guess(name, names); hint != "" {
 		choices = hint + " " + strings.ToUpper(choices[:1]) + choices[1:]
 	}
 	return state.Object{}, fmt.Errorf("there is no group %q; %s", name, choices)
@@ -82,17 +83,7 @@ func endsWith(address resource.Address, name string) bool {
 	return strings.HasSuffix(resource.Separator+string(address), resource.Separator+name)
 }
 
-func enumerate[S ~string](names []S) string {
-	const most = 30
-	var texts []string
-	for _, name := range names[:min(len(names), most)] {
-		texts = append(texts, string(name))
-	}
-	if len(names) > most {
-		texts = append(texts, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(texts, ", ")
-}
+func enumerate[S ~string](names []S) string { return words.Some(names, 30) }
 
 // inheritScales carries the stored scales into the wanted definition, whatever its
 // files say, and finds the group that the request is to scale.

@@ -213,6 +213,12 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	if text := st.inputs.Get("name").Str(); st.keep == nil && schema.Kind != "" && text != "" && !n.sample {
 		t.fresh[name{schema.Kind, text}] = n
 	}
+	t.warnOfStep(s)
+}
+
+// warnOfStep says what a planned step will not do as the template expects.
+func (t *tree) warnOfStep(s *scope) {
+	n, st, schema := s.node, &s.node.step, s.node.typ.Schema()
 	caveat := schema.Caveat
 	if n.typeName != schema.Name {
 		caveat = cmp.Or(schema.AliasCaveat, caveat)
@@ -231,7 +237,7 @@ func (t *tree) planObject(s *scope, properties value.Value) {
 	}
 	s.warnOfIrreparable()
 	if st.keep != nil && st.keep.seen.Broken != "" && len(st.repairs) == 0 {
-		s.Report(source.Warnf(n.decl.Pos, "%s (%s) has failed in the cloud: %s", n.address, object.ID, st.keep.seen.Broken).
+		s.Report(source.Warnf(n.decl.Pos, "%s (%s) has failed in the cloud: %s", n.address, st.object.ID, st.keep.seen.Broken).
 			WithHint("anneal leaves it alone; repair it, or delete it to have it made again"))
 	}
 }

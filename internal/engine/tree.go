@@ -30,6 +30,9 @@ type tree struct {
 	refusals    source.Diagnostics // of what can be planned but not built
 	contents    sync.Map           // by the identity of a reference
 
+	byReference map[any][]*node // of the first nodes, as many as are indexed
+	indexed     int
+
 	declared int              // nodes so far, visited or not
 	path     []*node          // being visited, to name a cycle
 	wanted   map[*record]bool // kept by some node, or within a group that is undecided
@@ -262,8 +265,8 @@ func (t *tree) implement(s *scope) bool {
 }
 
 func (t *tree) unknownType(n *node) source.Diagnostic {
-	hint := source.Suggest(n.typeName, t.Catalog.Names())
-	if !strings.HasPrefix(hint, "did you mean") {
+	hint := source.Guess(n.typeName, t.Catalog.Names())
+	if hint == "" {
 		hint = strings.TrimSuffix("`anneal types` lists the supported types; "+t.Catalog.OtherTypes, "; ")
 	}
 	return source.Errorf(n.decl.TypePos, "the resource type %q is unknown or not supported", n.typeName).WithHint(hint)

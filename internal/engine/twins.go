@@ -7,7 +7,6 @@ import (
 
 	"anneal/internal/resource"
 	"anneal/internal/state"
-	"anneal/internal/template"
 	"anneal/internal/value"
 )
 
@@ -127,10 +126,6 @@ func (m matchmaker) pairsOf(olds []*record, news []*node, nodes map[resource.Add
 
 func (n *node) isNew() bool {
 	return n.step.action == state.Create && n.step.keep == nil && n.step.old == nil && !n.temporary && !n.isExternal()
-}
-
-func (rec *record) isWhole() bool {
-	return rec.Phase == state.Ready && !rec.gone && rec.OnDelete != template.External
 }
 
 func kindOf(typ resource.Type, form state.Form) string {

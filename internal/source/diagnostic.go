@@ -98,14 +98,24 @@ func (ds Diagnostics) Error() string {
 // Suggest returns a hint for a name that is not among the known ones: the
 // nearest if one is near, else the choices if they are few, else "".
 func Suggest(name string, known []string) string {
-	const few, longest = 8, 255 // comparing takes the square of the length
-	if len(name) > longest {
+	const few = 8
+	if guess := Guess(name, known); guess != "" || len(known) == 0 || len(known) > few || len(name) > longestGuess {
+		return guess
+	}
+	return "choose from: " + strings.Join(slices.Sorted(slices.Values(known)), ", ")
+}
+
+const longestGuess = 255 // comparing takes the square of the length
+
+// Guess returns a hint that names the nearest of the known names, or "" if none is near.
+func Guess(name string, known []string) string {
+	if len(name) > longestGuess {
 		return ""
 	}
 	known = slices.Sorted(slices.Values(known))
 	nearest, limit := "", min(len(name)/3, 3)+1
 	for _, candidate := range known {
-		if len(candidate) > longest {
+		if len(candidate) > longestGuess {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
@@ -113,12 +123,8 @@ func Suggest(name string, known []string) string {
 			nearest, limit = candidate, distance-1
 		}
 	}
-	switch {
-	case nearest != "":
-		return fmt.Sprintf("did you mean %q?", nearest)
-	case len(known) > 0 && len(known) <= few:
-		return "choose from: " + strings.Join(known, ", ")
-	default:
+	if nearest == "" {
 		return ""
 	}
+	return fmt.Sprintf("did you mean %q?", nearest)
 }

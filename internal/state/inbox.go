@@ -21,7 +21,7 @@ type Inbox struct {
 	Operations []*Operation
 }
 
-// The refusals of Amend and Found.
+// The refusals of Amend and AddStack.
 var (
 	ErrGone   = errors.New("the stack has been deleted")
 	ErrExists = errors.New("a stack of that name exists")
@@ -47,8 +47,8 @@ func (s *Store) Amend(ctx context.Context, stack *Stack, work func(*Inbox) error
 	})
 }
 
-// Found adds a stack, with the operation that is to build it.
-func (s *Store) Found(ctx context.Context, stack *Stack, operation *Operation) error {
+// AddStack adds a stack, with the operation that is to build it.
+func (s *Store) AddStack(ctx context.Context, stack *Stack, operation *Operation) error {
 	parameters, err := s.seal.encode(stack.Parameters)
 	if err != nil {
 		return err

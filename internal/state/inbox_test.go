@@ -18,7 +18,7 @@ import (
 func found(t *testing.T, store *state.Store, op *state.Operation) *state.Stack {
 	t.Helper()
 	stack := &state.Stack{ID: "id", Scope: scope, Name: "web", Action: state.Create}
-	check(t, store.Found(t.Context(), stack, op))
+	check(t, store.AddStack(t.Context(), stack, op))
 	return stack
 }
 
@@ -32,7 +32,7 @@ func expectStatus(t *testing.T, store *state.Store, want string) {
 func TestAnOperationIsDueUntilItsRunHasAnOutcome(t *testing.T) {
 	store, op := open(t, database.New(t)), &state.Operation{Action: state.Create, Definition: []byte("text"), Rollback: true}
 	stack := found(t, store, op)
-	if err := store.Found(t.Context(), &state.Stack{ID: "other", Scope: scope, Name: "web"}, op); !errors.Is(err, state.ErrExists) {
+	if err := store.AddStack(t.Context(), &state.Stack{ID: "other", Scope: scope, Name: "web"}, op); !errors.Is(err, state.ErrExists) {
 		t.Errorf("a second stack of the name gives %v", err)
 	}
 	for _, step := range []struct {

@@ -90,7 +90,7 @@ func (c *call) createStack() error {
 		ID: uuid.NewString(), Scope: c.caller.Scope, Name: p.name, Settings: p.settings,
 		Description: p.plan.Outline.Template().Description, Parameters: p.plan.Outline.Parameters(),
 	}
-	if err := c.Store.Found(c.ctx, top, op); errors.Is(err, state.ErrExists) {
+	if err := c.Store.AddStack(c.ctx, top, op); errors.Is(err, state.ErrExists) {
 		return exists(p.name)
 	} else if err != nil {
 		return err

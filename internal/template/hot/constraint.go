@@ -197,7 +197,7 @@ func allowedValuesTest(args value.Value, parameterType string) (test, error) {
 			return fmt.Errorf("%s is not an allowed value", v)
 		}
 		hint := "choose from: " + strings.Join(spellings, ", ")
-		if near := source.Suggest(v.Str(), spellings); v.Str() != "" && isGuess(near) {
+		if near := source.Guess(v.Str(), spellings); v.Str() != "" && near != "" {
 			hint = near
 		}
 		if slices.Contains(spellings, v.Str()) {

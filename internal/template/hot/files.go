@@ -107,12 +107,9 @@ func notHOT(root *source.Node) source.Diagnostic {
 		hint = "it looks like an environment file, which goes after -e"
 	}
 	for _, pair := range root.Pairs {
-		if near := source.Suggest(pair.Key, []string{versionKey}); isGuess(near) {
+		if near := source.Guess(pair.Key, []string{versionKey}); near != "" {
 			return source.Errorf(pair.KeyPos, "unknown key %q in the template", pair.Key).WithHint(near)
 		}
 	}
 	return source.Errorf(root.Pos, "this is not a Heat template: it has no %s", versionKey).WithHint(hint)
 }
-
-// isGuess reports whether a hint from source.Suggest names one near match.
-func isGuess(hint string) bool { return strings.HasSuffix(hint, "?") }

@@ -137,7 +137,7 @@ func (d *builder) warnOfMisspelling(site callSite) {
 	for i, f := range functions {
 		names[i] = f.name
 	}
-	if hint := source.Suggest(site.name, names); isGuess(hint) {
+	if hint := source.Guess(site.name, names); hint != "" {
 		d.report(source.Warnf(site.pos, "%s is plain data, not a function", site.name).WithHint(hint))
 	}
 }
