@@ -60,6 +60,25 @@ func TestTheWindowFitsTheService(t *testing.T) {
 	}
 }
 
+func TestTheWindowWidensForACloudThatHasMovedAway(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const requests, far = 640, 100 * time.Millisecond
+		latency := time.Millisecond
+		objects := things(t, Neutron, func(*http.Request) (*http.Response, error) {
+			time.Sleep(latency)
+			return answer(204, "")
+		})
+		_ = objects.Delete(t.Context(), "near")
+		time.Sleep(time.Hour)
+		start := time.Now()
+		latency = far
+		atOnce(requests, func(id string) { _ = objects.Delete(t.Context(), id) })
+		if took, narrow := time.Since(start), requests/usualInFlight*far; took > narrow/2 {
+			t.Errorf("it took %s, and with no widening would take %s", took, narrow)
+		}
+	})
+}
+
 func TestAReadDoesNotQueueBehindWrites(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		release := make(chan struct{})

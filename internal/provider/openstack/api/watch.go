@@ -85,6 +85,9 @@ func (c Collection) Outwait(ctx context.Context, id, state string) {
 		if object, err := p.observe(ctx, id, min(pauseAfter(start), longestBriefPause)); err != nil || object.IsNull() {
 			return
 		}
-		resource.Waiting(ctx, "the "+c.Noun+" to leave "+state)
+		resource.Waiting(ctx, c.ToLeave(state))
 	}
 }
+
+// ToLeave words the wait for an object to get past a state.
+func (c Collection) ToLeave(state string) string { return "the " + c.Noun + " to leave " + state }

@@ -18,6 +18,9 @@ const (
 	mostInFlight    = 32
 )
 
+// forgetAfter is the lull after which a window measures anew, since a server outlives a cloud's best day.
+const forgetAfter = time.Minute
+
 // window limits the reads, or the writes, in flight to one service. It widens while requests
 // wait for it and replies come as fast as ever: then the time goes on the way, not in the service.
 type window struct {
@@ -28,6 +31,7 @@ type window struct {
 	size    int
 	wanted  int                      // requests in flight or waiting
 	fastest map[string]time.Duration // by kind of request
+	used    time.Time
 }
 
 func newWindow(least int) *window {
@@ -53,7 +57,10 @@ func (s *Session) admit(ctx context.Context, r Request) (leave func(succeeded bo
 	if key.jostled = !key.reads && slices.Contains(r.Service.Jostled, collection); key.jostled {
 		least = jostledInFlight
 	}
-	shared, _ := s.windows.LoadOrStore(key, newWindow(least))
+	shared, known := s.windows.Load(key)
+	if !known {
+		shared, _ = s.windows.LoadOrStore(key, newWindow(least))
+	}
 	return shared.(*window).admit(ctx, r.Method+" "+collection)
 }
 
@@ -74,7 +81,10 @@ func (w *window) admit(ctx context.Context, kind string) (leave func(succeeded b
 func (w *window) want(more int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.wanted += more
+	if w.wanted == 0 && time.Since(w.used) > forgetAfter {
+		clear(w.fastest)
+	}
+	w.wanted, w.used = w.wanted+more, time.Now()
 }
 
 // resize takes a reply into account, and returns by how much the window has grown.

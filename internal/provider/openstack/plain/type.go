@@ -200,7 +200,7 @@ func (t *Type) followUp(ctx context.Context, obj resource.Object, current value.
 // Pending says what an object in the middle of a change is waited for, or "".
 func Pending(c api.Collection, object value.Value) string {
 	if status := c.Status(object); status == "BUILD" || strings.HasPrefix(status, "PENDING") {
-		return fmt.Sprintf("the %s to leave %s", c.Noun, status)
+		return c.ToLeave(status)
 	}
 	return ""
 }
