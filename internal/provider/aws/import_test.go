@@ -77,6 +77,9 @@ func TestAnImportedGroupKeepsTheRulesThatItDoesNotList(t *testing.T) {
 		must(client(w, ec2.NewFromConfig).AuthorizeSecurityGroupIngress(w.ctx, rule))(w)
 	}
 	text := stackOf(groupVPC, groupWith(`SecurityGroupIngress: [{`+groupSSH+`}, {IpProtocol: 50, CidrIp: 10.0.0.0/8}]`))
+	for _, pattern := range []string{"leg*", "legac?"} {
+		failsWith(w, w.tryImport(text, "It", pattern), pattern)
+	}
 	must("", w.tryImport(text, "It", "legacy"))(w)
 	w.up(text)
 	groupAllows("It", allowsExit, allowsSSH, "in 50 -1 -1 10.0.0.0/8", "in tcp 443 443 10.0.0.0/8")(w)

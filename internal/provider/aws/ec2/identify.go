@@ -34,6 +34,9 @@ func firstPart(_ context.Context, obj resource.Object) (string, error) {
 	return firstParts([]resource.Object{obj})[0], nil
 }
 
+// wildcards makes a filter take a name literally.
+var wildcards = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`)
+
 // idOr identifies an object by its id, which has the prefix, or else by what a filter matches.
 func (l listing[T]) idOr(prefix, filterName string) identifier {
 	return func(ctx context.Context, obj resource.Object) (string, error) {
@@ -41,7 +44,7 @@ func (l listing[T]) idOr(prefix, filterName string) identifier {
 		if strings.HasPrefix(given, prefix) && strings.Trim(given[len(prefix):], "0123456789abcdef") == "" {
 			return given, nil
 		}
-		switch items, err := l.list(ctx, filter(filterName, given)); {
+		switch items, err := l.list(ctx, filter(filterName, wildcards.Replace(given))); {
 		case len(items) == 0:
 			return given, err
 		case len(items) > 1:
