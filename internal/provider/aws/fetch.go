@@ -15,7 +15,7 @@ import (
 )
 
 // s3Host matches BUCKET.s3.REGION.amazonaws.com, and its forms with no bucket, no region or a dash.
-var s3Host = regexp.MustCompile(`^(?:(.+)\.)?s3(?:[.-]dualstack)?(?:[.-]([a-z]{2}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?$`)
+var s3Host = regexp.MustCompile(`^(?:(.+)\.)?s3(?:[.-]dualstack)?(?:[.-]([a-z]{2,4}(?:-[a-z]+)+-\d+))?\.amazonaws\.(?:com|com\.cn|eu)$`)
 
 // InS3 reports whether a URL names an object that is read with the user's credentials.
 // One that is presigned brings its own.

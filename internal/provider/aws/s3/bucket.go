@@ -97,11 +97,14 @@ var dashedWebsites = []string{
 	"us-east-1", "us-west-1", "us-west-2", "eu-west-1", "ap-southeast-1", "ap-southeast-2", "ap-northeast-1", "sa-east-1", "us-gov-west-1",
 }
 
+// domainOf gives what ends the hosts of a region, such as amazonaws.com.cn. Only the SDK's resolver tells.
+func domainOf(region string) string {
+	endpoint, _ := s3.NewDefaultEndpointResolverV2().ResolveEndpoint(context.Background(), s3.EndpointParameters{Region: &region}) // it has served a request
+	return strings.TrimPrefix(endpoint.URI.Host, "s3."+region+".")
+}
+
 func (s service) describeBucket(_ resource.Object, b bucket) map[string]any {
-	region, suffix, separator := s.cloud.Region, "amazonaws.com", "."
-	if s.cloud.Partition == "aws-cn" {
-		suffix += ".cn"
-	}
+	region, suffix, separator := s.cloud.Region, domainOf(s.cloud.Region), "."
 	if slices.Contains(dashedWebsites, region) {
 		separator = "-"
 	}
