@@ -26,15 +26,20 @@ fails only if it cannot log in. On AWS it shows the login, the region and the zo
 			if err != nil {
 				return err
 			}
-			if cloud.aws != nil {
-				report := aws.Examine(cmd.Context(), cloud.aws)
-				return a.report(report, func(w io.Writer) { view.AWSDoctor(w, report) })
-			}
-			report := cloud.openstack.Examine(cmd.Context())
+			report, show := examine(cmd.Context(), cloud)
 			if err := context.Cause(cmd.Context()); err != nil {
 				return err // the report would blame the cloud for the interruption
 			}
-			return a.report(report, func(w io.Writer) { view.Doctor(w, report) })
+			return a.report(report, show)
 		},
 	}
+}
+
+func examine(ctx context.Context, cloud *connection) (_ any, show func(io.Writer)) {
+	if cloud.aws != nil {
+		report := aws.Examine(ctx, cloud.aws)
+		return report, func(w io.Writer) { view.AWSDoctor(w, report) }
+	}
+	report := cloud.openstack.Examine(ctx)
+	return report, func(w io.Writer) { view.Doctor(w, report) }
 }

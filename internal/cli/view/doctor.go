@@ -35,7 +35,19 @@ func Doctor(w io.Writer, r openstack.Report) {
 		return []string{quota.Service, quota.Unit, fmt.Sprintf("%d of %d", *quota.Left, *quota.Limit)}
 	})
 	doctorLimitations(w, r.Limitations)
-	doctorSection(w, "Could not be read", r.Unread, func(unread openstack.Unread) []string { return []string{unread.What, unread.Error} })
+	doctorSection(w, "Could not be read", byError(r.Unread), func(unread openstack.Unread) []string { return []string{unread.What, unread.Error} })
+}
+
+// byError tells each error once, with all that it kept from being read.
+func byError(unread []openstack.Unread) (merged []openstack.Unread) {
+	for _, u := range unread {
+		if i := slices.IndexFunc(merged, func(m openstack.Unread) bool { return m.Error == u.Error }); i >= 0 {
+			merged[i].What += ", " + u.What
+		} else {
+			merged = append(merged, u)
+		}
+	}
+	return merged
 }
 
 // AWSDoctor prints what an AWS account offers.
