@@ -45,6 +45,7 @@ func benchmark(ctx context.Context) error {
 	defer os.RemoveAll(scratch)
 
 	b := &bench{scratch: scratch}
+	defer func() { b.results.report(os.Stdout) }() // what was measured outlasts a failure or Ctrl-C
 	for _, w := range workloads {
 		if chosen(*onlyWork, w.group) {
 			if err := b.runAll(ctx, w); err != nil {
@@ -55,7 +56,6 @@ func benchmark(ctx context.Context) error {
 	if len(b.results) == 0 {
 		return errors.New("-work and -tools leave nothing to run")
 	}
-	b.results.report(os.Stdout)
 	if *chartFile == "" {
 		return nil
 	}

@@ -82,6 +82,9 @@ func (r results) targets() []target {
 
 // report writes two Markdown tables.
 func (r results) report(out io.Writer) {
+	if len(r) == 0 {
+		return
+	}
 	fmt.Fprintln(out, "| Work | Step | Tool | Seconds | Range | Requests | Peak MiB |\n| --- | --- | --- | --: | --: | --: | --: |")
 	for _, w := range workloads {
 		for _, step := range w.timed {
