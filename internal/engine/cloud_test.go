@@ -32,6 +32,7 @@ type cloud struct {
 	fault   func(verb, label string) fault
 	crash   func()
 	crashed bool
+	silent  bool // reads get no answer
 }
 
 type thing struct {
@@ -333,7 +334,11 @@ func (d *driver) Update(ctx context.Context, obj resource.Object, change resourc
 	return fields, err
 }
 
-func (d *driver) Read(_ context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
+func (d *driver) Read(ctx context.Context, objs []resource.Object) (map[string]resource.Observation, error) {
+	if d.silent {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	seen := map[string]resource.Observation{}

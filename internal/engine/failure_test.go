@@ -165,6 +165,16 @@ func TestTimeoutSaysWhatWasAwaited(t *testing.T) {
 	})
 }
 
+func TestInspectGivesUpOnASilentCloud(t *testing.T) {
+	inWorld(t, func(w *world) {
+		stack := resources(aThing("a", ""))
+		w.up(stack)
+		w.silent = true
+		_, err := w.engine.Inspect(w.ctx, w.request(stack))
+		w.expectError(err, "timed out after 1h0m0s")
+	})
+}
+
 func TestInterruptStartsNothingNewAndRollsNothingBack(t *testing.T) {
 	inWorld(t, func(w *world) {
 		stack := resources(aThing("a", ""), aThing("b", "parent: {get_resource: a}"))
