@@ -13,6 +13,7 @@ import (
 	"anneal/internal/cli/view"
 	"anneal/internal/source"
 	"anneal/internal/state"
+	"anneal/internal/words"
 )
 
 func (a *app) importStateCommand() *cobra.Command {
@@ -52,7 +53,7 @@ then sealed again, with this state's key.`,
 			view.Diagnostics(a.stderr, append(warnOfRuns(export), a.warnOfSandbox(export)...))
 			return a.showAndAsk(ctx, yes, func(w io.Writer) {
 				view.Transfer(w, report)
-				fmt.Fprintf(w, "\nImport: %d stack(s) to add, as they were at %s.\n", len(report.Stacks), report.ExportedAt.Format(time.DateTime))
+				fmt.Fprintf(w, "\nImport: %s to add, as of %s.\n", words.Count(len(report.Stacks), "stack"), report.ExportedAt.Format(time.DateTime))
 			})
 		})
 		if errors.Is(err, state.ErrOtherKey) {

@@ -145,7 +145,7 @@ func TestImport(t *testing.T) {
 		w.expectError(w.tryImport(after, "base=nothing"), "base:", "not found")
 		w.expectError(w.tryImport(after, "own="+base), "has the object", "already")
 		w.expectError(w.tryImport(after, "base="+w.only("own").id), "is this stack's own")
-		w.expectError(w.tryImport(after, "group="+base), "takes 2 id(s)", "group/0, group/1")
+		w.expectError(w.tryImport(after, "group="+base), "takes 2 ids", "group/0, group/1")
 		w.expectError(w.tryImport(after, "group="+members), "depend on something that does not exist yet")
 		w.equal("revision", w.stack().Revision, 1)
 

@@ -12,6 +12,7 @@ import (
 	"anneal/internal/state"
 	"anneal/internal/template"
 	"anneal/internal/value"
+	"anneal/internal/words"
 )
 
 // feeding is the work of filling a definition's parameters from other stacks' outputs.
@@ -90,7 +91,7 @@ func (f feeding) feedOne(parameter, written string) {
 	case index == "":
 		f.fed[parameter] = newFed(feeder, written, v)
 	case err != nil || n >= len(items):
-		fail("items count from 0", "the output %s has %d item(s), so there is no [%s]", path, len(items), index)
+		fail("items count from 0", "the output %s has %s, so there is no [%s]", path, words.Count(len(items), "item"), index)
 	default:
 		f.fed[parameter] = newFed(feeder, written, items[n])
 	}

@@ -13,6 +13,7 @@ import (
 	"anneal/internal/state"
 	"anneal/internal/template"
 	"anneal/internal/value"
+	"anneal/internal/words"
 )
 
 // Importation names an object that exists, and the resource that it is to be.
@@ -127,7 +128,7 @@ func (h *heir) awaitMembers(ctx context.Context, t *tree, n *node, ids []string)
 		return fmt.Errorf("nothing within %s lacks an object that could be imported", n.address)
 	}
 	if len(ids) != len(open) {
-		return fmt.Errorf("%s takes %d id(s) with commas between, for %s in that order; or name the ones to import", n.address, len(open), enumerate(open))
+		return fmt.Errorf("%s takes %s with commas between, for %s in that order; or name the ones to import", n.address, words.Count(len(open), "id"), enumerate(open))
 	}
 	for i, address := range open {
 		if err := h.await(ctx, t, Importation{address, ids[i]}); err != nil {

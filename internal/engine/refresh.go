@@ -14,6 +14,7 @@ import (
 	"anneal/internal/source"
 	"anneal/internal/state"
 	"anneal/internal/value"
+	"anneal/internal/words"
 )
 
 // lostFor is how long a request may plausibly take to land.
@@ -244,7 +245,7 @@ func (t *tree) surveyNamesakes(ctx context.Context) source.Diagnostics {
 		return nil
 	}
 	return source.Diagnostics{
-		source.Warnf(source.Pos{}, "the cloud already holds %d object(s) that anneal made for a stack named %s", strangers, t.stack.Name).
+		source.Warnf(source.Pos{}, "the cloud already holds %s that anneal made for a stack named %s", words.Count(strangers, "object"), t.stack.Name).
 			WithHint("they belong to another state file or a lost one, or were retained; this stack leaves them alone"),
 	}
 }

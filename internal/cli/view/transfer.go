@@ -40,6 +40,6 @@ func Transfer(w io.Writer, report TransferReport) {
 	}
 	table(w, rows)
 	if report.Documents > 0 {
-		fmt.Fprintf(w, "With %d software configuration(s) and deployment(s).\n", report.Documents)
+		fmt.Fprintf(w, "Software configurations and deployments: %d.\n", report.Documents)
 	}
 }

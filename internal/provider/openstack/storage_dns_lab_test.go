@@ -68,7 +68,7 @@ func objectsKeepContainer(w *world) {
 		_, err := w.cloud.session.Do(w.ctx, api.Request{Service: api.Swift, Method: http.MethodPut, Path: []string{box.obj.ID, name}, Body: w.parse("x")})
 		w.must(err)
 	}
-	w.wantError(box.Delete(w.ctx, box.obj), "holds 4 object(s)", "PurgeOnDelete")
+	w.wantError(box.Delete(w.ctx, box.obj), "holds 4 objects", "PurgeOnDelete")
 	w.update(box, w.change(box, `{PurgeOnDelete: true}`))
 	w.expectValue("attributes", box.attributes, `{ObjectCount: "4"}`)
 	w.must(box.Delete(w.ctx, box.obj))

@@ -7,6 +7,7 @@ import (
 
 	"anneal/internal/provider/builtin"
 	"anneal/internal/provider/openstack"
+	"anneal/internal/words"
 )
 
 // The states of an alarm, as Aodh names them.
@@ -57,7 +58,7 @@ func judge(a builtin.Alarm, servers []openstack.Running, samples map[string][]sa
 			crossed++
 		}
 	}
-	reason := fmt.Sprintf("the %s of %s over %d server(s) is %.1f, against %s %v", a.Statistic, a.Meter, len(servers), statistic(a.Statistic, periods[0]), a.Comparison, a.Threshold)
+	reason := fmt.Sprintf("the %s of %s over %s is %.1f, against %s %v", a.Statistic, a.Meter, words.Count(len(servers), "server"), statistic(a.Statistic, periods[0]), a.Comparison, a.Threshold)
 	return verdict{map[int]string{0: quiet, a.Periods: firing}[crossed], reason}
 }
 

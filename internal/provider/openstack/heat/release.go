@@ -14,6 +14,7 @@ import (
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/resource"
 	"anneal/internal/value"
+	"anneal/internal/words"
 )
 
 // Release has Heat forget a stack and delete none of its objects. Each step starts
@@ -128,8 +129,8 @@ func (s *Stack) awaitGone(ctx context.Context) error {
 func (s *Stack) checkSnapshots(ctx context.Context) error {
 	reply, err := s.get(ctx, nil, "snapshots")
 	if n := reply.Get("snapshots").Len(); n > 0 {
-		return fmt.Errorf("Heat would delete the images and backups of the stack's %d snapshot(s); "+ //nolint:staticcheck // a name
-			"copy those that you need, and delete each with `openstack stack snapshot delete`", n)
+		return fmt.Errorf("Heat would delete the images and backups of the stack's %s; "+ //nolint:staticcheck // a name
+			"copy those that you need, and delete each with `openstack stack snapshot delete`", words.Count(n, "snapshot"))
 	}
 	return err
 }

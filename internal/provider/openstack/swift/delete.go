@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
 	"anneal/internal/provider/openstack/api"
 	"anneal/internal/resource"
+	"anneal/internal/words"
 )
 
 // Delete outlasts a conflict, since a container's list lags behind its objects.
@@ -30,8 +32,8 @@ func (c *container) deleteOnce(ctx context.Context, obj resource.Object) error {
 		if err := c.purge(ctx, obj.ID); err != nil {
 			return err
 		}
-	} else if count := current.Get("x-container-object-count").Str(); count != "0" && count != "" {
-		return fmt.Errorf("the container %q still holds %s object(s): delete them, or apply %s: true to it first", obj.ID, count, purgeOnDelete)
+	} else if count, _ := strconv.Atoi(current.Get("x-container-object-count").Str()); count > 0 {
+		return fmt.Errorf("the container %q still holds %s: empty it, or apply %s: true to it first", obj.ID, words.Count(count, "object"), purgeOnDelete)
 	}
 	if _, err = c.containers.Do(ctx, api.Request{Method: http.MethodDelete, Path: []string{obj.ID}, Once: true}); api.Is(err, api.Gone) {
 		return nil
@@ -46,7 +48,7 @@ func (c *container) purge(ctx context.Context, name string) error {
 	if err != nil || len(listed) == 0 {
 		return err
 	}
-	resource.Waiting(ctx, fmt.Sprintf("its %d object(s) to be deleted", len(listed)))
+	resource.Waiting(ctx, "its "+words.Count(len(listed), "object")+" to be deleted")
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for _, object := range listed {
