@@ -282,10 +282,12 @@ func (a args) dict(i int) *dict { return a.values[i].(*dict) }
 
 func (a args) items(i int) iter.Seq[any] { return a.each(a.values[i]) }
 
+func (a args) int64(i int, fallback int64) int64 { return plainNumber(a.or(i, fallback)).(int64) }
+
 // int clamps, which keeps arithmetic on counts and indexes from overflowing.
 func (a args) int(i, fallback int) int {
 	const huge = 1 << 30
-	return int(max(-huge, min(huge, plainNumber(a.or(i, int64(fallback))).(int64))))
+	return int(max(-huge, min(huge, a.int64(i, int64(fallback)))))
 }
 
 // lambda gives $1 itself for one that is left out.

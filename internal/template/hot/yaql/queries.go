@@ -1,6 +1,7 @@
 package yaql
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 )
@@ -8,8 +9,8 @@ import (
 var queries = []builtin{
 	{function, "list", "value...", func(a args) any { return tuple(slices.Collect(a.unpacked(a.values))) }},
 	{method, "toList", "items", func(a args) any { return tuple(slices.Collect(a.items(0))) }},
-	{function, "range", "int", func(a args) any { return a.counting(0, a.int(0, 0), 1) }},
-	{function, "range", "int int step:int", func(a args) any { return a.counting(a.int(0, 0), a.int(1, 0), a.int(2, 1)) }},
+	{function, "range", "int", func(a args) any { return a.counting(0, a.int64(0, 0), 1) }},
+	{function, "range", "int int step:int", func(a args) any { return a.counting(a.int64(0, 0), a.int64(1, 0), a.int64(2, 1)) }},
 	{method, "repeat", "value times:int", func(a args) any {
 		return a.lazy(func(yield func(any) bool) {
 			for left := a.int(1, -1); left != 0 && yield(a.values[0]); {
@@ -38,7 +39,7 @@ var queries = []builtin{
 		return a.lazy(a.spread(slices.Values(a.values), isCollection, 1))
 	}},
 	{either, "enumerate", "items start:int", func(a args) any {
-		i := int64(a.int(1, 0)) - 1
+		i := a.int64(1, 0) - 1
 		return a.mapped(a.items(0), func(item any) any { i++; return list{i, item} })
 	}},
 	{method, "zip", "items items...", zip},
@@ -166,12 +167,12 @@ func (r *run) distinct(items iter.Seq[any], key func(...any) any) iter.Seq[any] 
 
 func itself(values ...any) any { return values[0] }
 
-func (r *run) counting(start, stop, step int) *stream {
+func (r *run) counting(start, stop, step int64) *stream {
 	if step == 0 {
 		panic(failf("the step of range is zero"))
 	}
 	return r.lazy(func(yield func(any) bool) {
-		for i := start; (stop-i)*step > 0 && yield(int64(i)); {
+		for i := start; cmp.Compare(stop, i) == cmp.Compare(step, 0) && yield(i); {
 			i += step
 		}
 	})

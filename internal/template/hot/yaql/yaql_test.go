@@ -42,6 +42,7 @@ var values = map[string]string{
 	`[str([1]), str(null), int("1_0"), '\x41\'']`:                                   `["(1,)", "null", 10, "A'"]`,
 	`$.data.nodes.select($.name).first()`:                                           `"b"`,
 	`let(once => range(2)) -> [$once.len(), $once.len()]`:                           `[2, 0]`,
+	`[range(4000000000, 3999999996, -2), [a].enumerate(4000000000)]`:                `[[4000000000, 3999999998], [[4000000000, "a"]]]`,
 	`range(200).sum()`: `19900`,
 }
 
