@@ -51,10 +51,11 @@ func (w *world) expectDrift(th *thing, properties ...string) {
 	}
 }
 
-func asAdopted(th *thing) *thing {
-	adopted := *th
-	adopted.obj.Adopted = true
-	return &adopted
+// asImported has the properties compared that only a new object could change, so a false drift would replace it.
+func asImported(th *thing) *thing {
+	imported := *th
+	imported.obj.Adopted, imported.obj.Importing = true, true
+	return &imported
 }
 
 // repair puts back all that can be, as the engine would, and expects no more drift.

@@ -216,7 +216,7 @@ func (s scenario) check(w *world, th *thing, st stage) {
 		w.Fatalf("Read gives %v, %v", observation, found)
 	}
 	w.expectDrift(th)
-	w.expectDrift(asAdopted(th))
+	w.expectDrift(asImported(th))
 	for _, attributes := range []value.Value{th.attributes, observation.Attributes} {
 		if st.attributes != "" {
 			w.expectValue("attributes of "+st.properties, attributes, st.attributes)

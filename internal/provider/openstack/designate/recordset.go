@@ -36,6 +36,7 @@ func (c *client) recordSet() recordSet {
 			Attributes: []resource.Attribute{plain.Show},
 			Claims:     recordClaims,
 		},
+		Auditing: plain.Auditing{Probes: map[string]plain.Probe{"name": probeName}},
 		Amend: func(_ context.Context, edit plain.Edit) (value.Value, error) {
 			if plain.SameTags(edit.Fields.Get("records"), edit.Current.Get("records")) { // their order is not kept
 				return edit.Fields.Without("records"), nil
@@ -50,6 +51,15 @@ func (c *client) recordSet() recordSet {
 func recordClaims(in value.Value) []resource.Claim {
 	first, _, _ := strings.Cut(strings.ToLower(in.Get("name").Str()), ".")
 	return plain.Claim("name", "DNS name", in.Get("zone"), value.String(first).SecretIf(in.Get("name").IsSecret()))
+}
+
+// probeName allows for Designate showing a name in full.
+func probeName(_ context.Context, a *plain.Audit) error {
+	given, held := a.Inputs.Get("name").Str(), a.Current.Get("name")
+	if !strings.EqualFold(held.Str(), given) && !strings.EqualFold(held.Str(), given+"."+a.Current.Get("zone_name").Str()) {
+		a.CompareGiven("name", held)
+	}
+	return nil
 }
 
 var notInLabel = regexp.MustCompile(`[^\w-]`)

@@ -89,7 +89,7 @@ func (f flavor) setAccess(ctx context.Context, obj resource.Object, current valu
 
 func (f flavor) auditing() plain.Auditing {
 	return plain.Auditing{
-		Probes: map[string]plain.Probe{"tenants": f.probeAccess, extraSpecs: func(_ context.Context, a *plain.Audit) error {
+		Probes: map[string]plain.Probe{"tenants": f.probeAccess, "swap": probeSwap, extraSpecs: func(_ context.Context, a *plain.Audit) error {
 			asText := func(item value.Value) value.Value { return value.String(value.Text(item)) }
 			a.Compare(extraSpecs, a.Inputs.Get(extraSpecs).Transform(asText), a.Current.Get(extraSpecs))
 			return nil
@@ -99,6 +99,12 @@ func (f flavor) auditing() plain.Auditing {
 			return err
 		}},
 	}
+}
+
+// probeSwap reads no swap as 0, which Nova shows as "" before microversion 2.75.
+func probeSwap(_ context.Context, a *plain.Audit) error {
+	a.CompareGiven("swap", value.Int(a.Current.Get("swap").Int()))
+	return nil
 }
 
 func (f flavor) probeAccess(ctx context.Context, a *plain.Audit) error {
