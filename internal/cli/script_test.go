@@ -48,8 +48,9 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ANNEAL_STATE", filepath.Join(env.WorkDir, "state", "state.db"))
-			examples, err := filepath.Abs("../../examples")
-			env.Setenv("EXAMPLES", examples)
+			here, err := os.Getwd()
+			env.Setenv("EXAMPLES", filepath.Join(here, "..", "..", "examples"))
+			env.Setenv("TESTDATA", filepath.Join(here, "testdata"))
 			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
