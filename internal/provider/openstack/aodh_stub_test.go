@@ -54,6 +54,9 @@ func (s *prometheusStub) store(r *http.Request, id string, status int) (*http.Re
 	if !whole || rule.Without("query", "threshold", "comparison_operator").Len() > 0 {
 		return answer(400, `{"error_message": {"faultstring": "Invalid input"}}`)
 	}
+	if !alarm.Has("time_constraints") {
+		alarm = alarm.With("time_constraints", value.List())
+	}
 	s.alarms[id] = alarm.With("alarm_id", value.String(id)).With("project_id", value.String(s.project))
 	return answer(status, s.alarms[id].String())
 }

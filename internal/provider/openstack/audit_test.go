@@ -58,6 +58,21 @@ func asImported(th *thing) *thing {
 	return &imported
 }
 
+// passesFor reports whether an import under other properties would take the object, and find nothing to change.
+func (w *world) passesFor(th *thing, properties string) bool {
+	w.Helper()
+	imported := asImported(th)
+	imported.obj.Inputs, imported.obj.Marker, imported.obj.Private = w.inputs(th, properties), resource.NewMarker(w.stack), value.Null
+	if adopter, ok := th.Driver.(resource.Adopter); ok {
+		var err error
+		if imported.obj, err = adopter.Adopt(w.ctx, imported.obj, resource.Legacy{}); err != nil {
+			return false
+		}
+	}
+	_, found := w.read(imported)
+	return found && len(w.audit(imported)) == 0
+}
+
 // repair puts back all that can be, as the engine would, and expects no more drift.
 func (w *world) repair(th *thing, others ...*thing) (properties []string) {
 	w.Helper()

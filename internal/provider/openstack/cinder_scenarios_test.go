@@ -12,7 +12,7 @@ var (
 )
 
 var cinderScenarios = []scenario{
-	{name: "minimal", typ: "Cinder::Volume", path: itsVolume, creates: "/volumes", replaced: `{size: 1, imageRef: cirros}`, stages: []stage{{
+	{name: "minimal", typ: "Cinder::Volume", path: itsVolume, creates: "/volumes", replaced: `{size: 1, imageRef: cirros}`, lookalike: true, stages: []stage{{
 		properties: `{size: 1}`,
 		cloud:      `{name: $stack-it, description: null, size: 1, status: available, bootable: "false"}`,
 		attributes: `{display_name: $stack-it, display_description: null, size: "1", snapshot_id: None, encrypted: "False", bootable: "false", metadata: "{}"}`,
@@ -56,7 +56,7 @@ var cinderScenarios = []scenario{
 		name: "minimal", typ: "Cinder::VolumeAttachment", unmarked: true, path: "nova/servers/$host", creates: "/os-volume_attachments",
 		given:  []fixture{blankDisk, diskHost},
 		remove: [2]string{"DELETE nova/servers/$host/os-volume_attachments/$disk"}, gone: `{"os-extended-volumes:volumes_attached": []}`,
-		replaced: `{instance_uuid: $host, volume_id: $disk, mountpoint: /dev/vdd}`,
+		replaced: `{instance_uuid: $host, volume_id: $disk, mountpoint: /dev/vdd}`, lookalike: true,
 		stages: []stage{{
 			properties: `{instance_uuid: $host, volume_id: $disk}`,
 			cloud:      `{"os-extended-volumes:volumes_attached": [{id: $disk}]}`,

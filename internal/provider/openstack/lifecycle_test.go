@@ -19,7 +19,8 @@ type scenario struct {
 
 	// replaced is the first stage with a change that takes a new object. Each
 	// type's minimal scenario has one, unless no property replaces it.
-	replaced string
+	replaced  string
+	lookalike bool // an import cannot tell the first object from its replacement
 
 	only    venue
 	account string // "admin", if a member may not make such objects
@@ -111,6 +112,9 @@ func (s scenario) run(w *world) {
 	s.check(w, th, s.stages[0])
 	if writes := w.writesDuring(func() { _, err := th.Finish(w.ctx, th.obj); w.must(err) }); len(writes) > 0 {
 		w.Errorf("a second Finish wrote: %v", writes)
+	}
+	if s.replaced != "" && w.passesFor(th, s.replaced) != s.lookalike {
+		w.Errorf("an import as %s finds nothing amiss: %v", s.replaced, !s.lookalike)
 	}
 	first := th.obj.Inputs
 	for _, next := range s.stages[1:] {

@@ -50,7 +50,7 @@ var routingScenarios = []scenario{
 			{properties: `{router: $hop}`, cloud: `{routes: []}`, attributes: `{show: {router_id: $hop, routes: []}}`},
 			{properties: `{router: $hop, routes: [` + routeC + `, ` + routeB + `]}`, cloud: `{routes: [` + routeB + `, ` + routeC + `]}`},
 		},
-		replaced: `{router: $other}`,
+		replaced: `{router: $other}`, lookalike: true, // a set of no routes is on any router
 	},
 
 	{

@@ -9,7 +9,7 @@ var coreNetworkScenarios = []scenario{
 		properties: `{}`,
 		cloud:      `{name: $stack-it, description: $marker, admin_state_up: true, shared: false}`,
 		attributes: `{name: $stack-it, status: ACTIVE, subnets: [], tenant_id: $project, segments: [], show: {id: $it, description: ""}}`,
-	}}, replaced: `{tenant_id: $project}`},
+	}}, replaced: `{tenant_id: $project}`, lookalike: true},
 	{name: "full", typ: "Neutron::Net", path: "neutron/networks/$it", creates: "/networks", stages: []stage{{
 		properties: `{name: "$stack a&b=c/d?", admin_state_up: false, port_security_enabled: false, tags: [b, a, a], tenant_id: $project,
 			value_specs: {mtu: 1400, description: for tests}}`,
@@ -87,7 +87,7 @@ var coreNetworkScenarios = []scenario{
 
 	{name: "minimal", typ: "Neutron::Router", path: "neutron/routers/$it", creates: "/routers", stages: []stage{{
 		properties: `{}`, cloud: `{name: $stack-it, external_gateway_info: null}`, attributes: `{status: ACTIVE}`,
-	}}, replaced: `{availability_zone_hints: []}`},
+	}}, replaced: `{availability_zone_hints: []}`, lookalike: true},
 	{name: "full", typ: "Neutron::Router", path: "neutron/routers/$it", creates: "/routers", stages: []stage{{
 		properties: `{name: $stack-r, admin_state_up: false, tags: [a], value_specs: {description: x}}`,
 		cloud:      `{name: $stack-r, admin_state_up: false, tags: [a], description: x $marker}`,

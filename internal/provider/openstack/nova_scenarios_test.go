@@ -17,7 +17,7 @@ var novaScenarios = []scenario{
 		cloud:      `{name: $stack-it, status: ACTIVE, flavor: {id: "$t1"}, image: {id: $cirros}}`,
 		attributes: `{name: $stack-it, first_address: 10.77.0.30, tags: [], networks: {$net: [10.77.0.30], $stack-net: [10.77.0.30]},
 			addresses: {$net: [{addr: 10.77.0.30, version: 4, subnets: [{id: $subnet}], network: {id: $net}}]}}`,
-	}}, replaced: `{` + small + `, networks: [{uuid: $net, fixed_ip: 10.77.0.30}], user_data: other}`},
+	}}, replaced: `{` + small + `, networks: [{uuid: $net, fixed_ip: 10.77.0.30}], user_data: other}`, lookalike: true},
 	{
 		name: "full", typ: "Nova::Server", path: "nova/servers/$it", creates: "/servers",
 		given: []fixture{{"Nova::KeyPair", "key", `{name: $stack-key, public_key: ` + publicKey + `}`}},
@@ -117,7 +117,7 @@ var novaScenarios = []scenario{
 
 	{name: "minimal", typ: "Nova::FloatingIP", path: "neutron/floatingips/$it", creates: "/floatingips", stages: []stage{{
 		properties: `{}`, cloud: `{floating_network_id: $external}`, attributes: `{pool: $external}`,
-	}}, replaced: `{pool: ext-net}`},
+	}}, replaced: `{pool: ext-net}`, lookalike: true},
 	{
 		name: "minimal", typ: "Nova::FloatingIPAssociation", unmarked: true, path: "neutron/floatingips/$address", creates: "/floatingips/$address",
 		remove: [2]string{"PUT neutron/floatingips/$address", `{floatingip: {port_id: null}}`}, gone: `{port_id: null}`,

@@ -58,7 +58,6 @@ func isDotted(name value.Value) bool { return strings.ContainsAny(name.Str(), ".
 // saw the name free, and for as long as it holds the key whose digest we stored.
 type keyPair struct {
 	plain.Needs
-	plain.Immutable
 	keys api.Collection
 }
 
@@ -154,6 +153,14 @@ func (k keyPair) Read(ctx context.Context, objs []resource.Object) (map[string]r
 		}
 	}
 	return found, nil
+}
+
+func (k keyPair) Audit(ctx context.Context, objs, _ []resource.Object) (map[string][]resource.Drift, error) {
+	return plain.AuditImports(ctx, k.keys, objs, func(a *plain.Audit) {
+		if held := a.Current.Get("public_key"); digest(held) != digest(a.Inputs.Get("public_key")) {
+			a.CompareGiven("public_key", held)
+		}
+	})
 }
 
 func (k keyPair) Delete(ctx context.Context, obj resource.Object) error {

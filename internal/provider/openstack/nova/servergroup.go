@@ -52,7 +52,6 @@ func isSoft(policies value.Value) bool { return strings.HasPrefix(policies.Index
 // serverGroup can carry no marker. It is found by its name, which Prepare saw free, and its policy.
 type serverGroup struct {
 	plain.Needs
-	plain.Immutable
 	groups api.Collection
 }
 
@@ -129,6 +128,15 @@ func (g serverGroup) Read(ctx context.Context, objs []resource.Object) (map[stri
 	}
 	return plain.ObserveAll(objs, groups, func(_ resource.Object, group value.Value) (resource.Observation, error) {
 		return resource.Observation{Attributes: groupAttributes(group)}, nil
+	})
+}
+
+func (g serverGroup) Audit(ctx context.Context, objs, _ []resource.Object) (map[string][]resource.Drift, error) {
+	return plain.AuditImports(ctx, g.groups, objs, func(a *plain.Audit) {
+		a.CompareGiven("policies", a.Current.Get("policies"))
+		if held := a.Current.Get("name"); held.Str() != groupName(a.Object).Str() {
+			a.CompareGiven("name", held)
+		}
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"anneal/internal/provider/openstack/api"
 	"anneal/internal/resource"
 	"anneal/internal/value"
 )
@@ -100,6 +101,16 @@ func AuditAll(ctx context.Context, objs, stack []resource.Object, found map[stri
 		}
 	}
 	return drifts, group.Wait()
+}
+
+// AuditImports is the audit of objects that never change: only one that another made can differ from its inputs.
+func AuditImports(ctx context.Context, c api.Collection, objs []resource.Object, compare func(*Audit)) (map[string][]resource.Drift, error) {
+	objs = slices.DeleteFunc(slices.Clone(objs), func(obj resource.Object) bool { return !obj.Importing })
+	found, err := c.GetAll(ctx, IDs(objs))
+	if err != nil {
+		return nil, err
+	}
+	return AuditAll(ctx, objs, nil, found, func(_ context.Context, a *Audit) error { compare(a); return nil })
 }
 
 // Audit compares the objects with their inputs, with a list call for each parent.
