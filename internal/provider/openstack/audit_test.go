@@ -69,8 +69,12 @@ func (w *world) passesFor(th *thing, properties string) bool {
 			return false
 		}
 	}
-	_, found := w.read(imported)
-	return found && len(w.audit(imported)) == 0
+	if _, found := w.read(imported); !found {
+		return false
+	}
+	objs := []resource.Object{imported.obj}
+	drifts, err := th.Driver.(resource.Auditor).Audit(w.ctx, objs, objs)
+	return err == nil && len(drifts[imported.obj.ID]) == 0
 }
 
 // repair puts back all that can be, as the engine would, and expects no more drift.

@@ -119,7 +119,7 @@ var extensionScenarios = onlyOnLab([]scenario{
 			cloud: `{object_type: qos_policy, object_id: $lent, target_tenant: $member_project}`}},
 	},
 
-	{name: "minimal", typ: policy.typ, account: admin, path: "neutron/qos/policies/$it", creates: "/policies", replaced: `{tenant_id: $project}`, stages: []stage{
+	{name: "minimal", typ: policy.typ, account: admin, path: "neutron/qos/policies/$it", creates: "/policies", replaced: `{tenant_id: $project}`, lookalike: true, stages: []stage{
 		{properties: `{}`, cloud: `{name: $stack-it, description: $marker, shared: false}`, attributes: `{rules: []}`},
 		{properties: `{name: $stack-q, description: x, shared: true}`, cloud: `{name: $stack-q, description: x $marker, shared: true}`},
 		{properties: `{}`, cloud: `{name: $stack-it, description: $marker, shared: false}`},

@@ -2,6 +2,7 @@ package plain
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -136,6 +137,10 @@ func (t *Type) Compare(ctx context.Context, a *Audit) error {
 				return err
 			}
 		case p.OnChange == resource.Replace && !a.Importing && !slices.Contains(t.Auditing.Mutable, p.Name):
+		case p.Name == t.Parent:
+			if err := t.checkParent(ctx, a.Object); err != nil {
+				return err
+			}
 		case p.Name == "tags":
 			a.CompareTags(held.Get("tags"))
 		case p.Name == ValueSpecs:
@@ -152,6 +157,16 @@ func (t *Type) Compare(ctx context.Context, a *Audit) error {
 		a.GiveUp(why + ", in which it takes no change")
 	}
 	return nil
+}
+
+// checkParent looks for the object in its parent's list, since Neutron and Octavia show a rule under any policy.
+func (t *Type) checkParent(ctx context.Context, obj resource.Object) error {
+	children, err := t.collection(obj).List(ctx, nil)
+	if err != nil || slices.ContainsFunc(children, func(child value.Value) bool { return t.Collection.ID(child) == obj.ID }) {
+		return err
+	}
+	return fmt.Errorf("%s %s is not in %s %s: set %q to the one that has it",
+		t.Collection.Noun, obj.ID, t.Collection.Parent.Noun, obj.Inputs.Get(t.Parent), t.Parent)
 }
 
 // CompareInheritedName is for an adopted object that its template does not name. Its maker may have left it nameless.

@@ -23,6 +23,9 @@ func (c *container) Audit(ctx context.Context, objs, stack []resource.Object) (m
 		}
 	}
 	return plain.AuditAll(ctx, objs, stack, found, func(_ context.Context, a *plain.Audit) error {
+		if a.Importing {
+			a.CompareGiven("name", value.String(a.ID))
+		}
 		for _, acl := range []string{readACL, writeACL} {
 			if held := a.Current.Get(headerName(acl)); !slices.Equal(grants(headerText(a.Inputs.Get(acl))), grants(held.Str())) {
 				a.Note(resource.Drift{Property: acl, Found: held, InPlace: true})
