@@ -90,22 +90,22 @@ func driftBesideOthersTags(w *world) {
 func driftInServersLinks(w *world) {
 	w.add("Neutron::FloatingIP", "address", `{floating_network: ext-net}`)
 	server := w.add("Nova::Server", "it", `{`+small+`, security_groups: [$group],
-		networks: [{network: $net, fixed_ip: 10.77.0.91, floating_ip: $address}, {network: $net, fixed_ip: 10.77.0.92}]}`)
+		networks: [{network: $net, fixed_ip: 10.77.0.93, floating_ip: $address}, {network: $net, fixed_ip: 10.77.0.94}]}`)
 	for _, port := range w.outside("GET "+itsPorts, "").Items() {
 		w.names["port_"+port.Get("fixed_ips").Index(0).Get("ip_address").Str()[len("10.77.0."):]] = idOf(port)
 	}
-	w.outside("PUT neutron/ports/$port_91", `{port: {name: theirs, allowed_address_pairs: [{ip_address: 10.8.0.0/24}]}}`)
+	w.outside("PUT neutron/ports/$port_93", `{port: {name: theirs, allowed_address_pairs: [{ip_address: 10.8.0.0/24}]}}`)
 	w.expectDrift(server)
 
-	w.outside("PUT neutron/ports/$port_91", `{port: {security_groups: [$default]}}`)
+	w.outside("PUT neutron/ports/$port_93", `{port: {security_groups: [$default]}}`)
 	w.outside("PUT neutron/floatingips/$address", `{floatingip: {port_id: null}}`)
-	w.outside("DELETE nova/servers/$it/os-interface/$port_92", "")
-	w.awaitGone("neutron/ports/$port_92")
+	w.outside("DELETE nova/servers/$it/os-interface/$port_94", "")
+	w.awaitGone("neutron/ports/$port_94")
 	w.expectDrift(server, "networks", "security_groups")
 	w.repair(server)
-	w.expect(itsPorts, `[{id: $port_91, security_groups: [$group], allowed_address_pairs: [{ip_address: 10.8.0.0/24}]},
-		{fixed_ips: [{ip_address: 10.77.0.92}], security_groups: [$group]}]`)
-	w.expect("neutron/floatingips/$address", `{port_id: $port_91}`)
+	w.expect(itsPorts, `[{id: $port_93, security_groups: [$group], allowed_address_pairs: [{ip_address: 10.8.0.0/24}]},
+		{fixed_ips: [{ip_address: 10.77.0.94}], security_groups: [$group]}]`)
+	w.expect("neutron/floatingips/$address", `{port_id: $port_93}`)
 }
 
 func driftOfGrownServer(w *world) {

@@ -67,7 +67,7 @@ func (w *world) provide(fixtures ...fixture) {
 	}
 }
 
-// routedNetwork is what most scenarios stand on.
+// routedNetwork is what most scenarios stand on. They share it and run at once, so no two may claim one IP or MAC address.
 var routedNetwork = []fixture{
 	{"Neutron::Net", "net", `{}`},
 	{"Neutron::Subnet", "subnet", `{network: $net, cidr: 10.77.0.0/24, allocation_pools: [{start: 10.77.0.100, end: 10.77.0.250}]}`},

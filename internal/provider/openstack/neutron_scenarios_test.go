@@ -65,7 +65,7 @@ var coreNetworkScenarios = []scenario{
 		properties: `{network_id: $net, fixed_ips: []}`,
 		cloud:      `{name: $stack-it, fixed_ips: [{subnet_id: $subnet}], security_groups: [$default]}`,
 		attributes: `{network_id: $net, subnets: [{id: $subnet, cidr: 10.77.0.0/24}], network: {name: $stack-net}}`,
-	}}, replaced: `{network_id: $net, fixed_ips: [], mac_address: "fa:16:3e:77:00:02"}`},
+	}}, replaced: `{network_id: $net, fixed_ips: [], mac_address: "fa:16:3e:77:00:03"}`},
 	{name: "full", typ: "Neutron::Port", path: "neutron/ports/$it", creates: "/ports", stages: []stage{{
 		properties: `{network: $net, mac_address: "fa:16:3e:77:00:01", name: $stack-p, admin_state_up: false, fixed_ips: [{subnet_id: $subnet, ip_address: 10.77.0.10}],
 			security_groups: [$group], allowed_address_pairs: [{ip_address: 10.8.0.0/24}], device_id: x, device_owner: y, tags: [a], value_specs: {description: x},

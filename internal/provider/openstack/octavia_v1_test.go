@@ -77,7 +77,7 @@ var lbaasV1Scenarios = []scenario{
 
 	{
 		name: "minimal", typ: "Neutron::LoadBalancer", path: itsMembers, creates: "/members", gone: `[]`,
-		given:    []fixture{balancer, pool, serverAt("a", "10.77.0.61"), serverAt("b", "10.77.0.62")},
+		given:    []fixture{balancer, pool, serverAt("a", "10.77.0.63"), serverAt("b", "10.77.0.64")},
 		replaced: `{pool_id: $pool, protocol_port: 81, members: [$a]}`,
 		removal: func(w *world) {
 			for _, member := range w.outside("GET "+itsMembers, "").Items() {
@@ -86,10 +86,10 @@ var lbaasV1Scenarios = []scenario{
 			}
 		},
 		stages: []stage{{
-			properties: `{pool_id: $pool, protocol_port: 80, members: [$a]}`, cloud: `[{name: $a, address: 10.77.0.61, protocol_port: 80}]`,
-			attributes: `{show: {$a: {address: 10.77.0.61}}}`,
+			properties: `{pool_id: $pool, protocol_port: 80, members: [$a]}`, cloud: `[{name: $a, address: 10.77.0.63, protocol_port: 80}]`,
+			attributes: `{show: {$a: {address: 10.77.0.63}}}`,
 		}, {
-			properties: `{pool_id: $pool, protocol_port: 80, members: [$b, "", $b]}`, cloud: `[{name: $b, address: 10.77.0.62}]`,
+			properties: `{pool_id: $pool, protocol_port: 80, members: [$b, "", $b]}`, cloud: `[{name: $b, address: 10.77.0.64}]`,
 		}},
 	},
 }
@@ -124,8 +124,8 @@ func TestAV1PoolLeavesNoHelperWhereverItIsStopped(t *testing.T) {
 
 func TestAV1LoadBalancerKeepsJustItsOwnMembers(t *testing.T) {
 	inOddWorld(t, nil, func(w *oddWorld) {
-		w.provide(balancer, pool, serverAt("a", "10.77.0.61"), fixture{"Neutron::PoolMember", "single", `{pool_id: $pool, address: 10.77.0.5, protocol_port: 80}`})
-		old := w.add("Nova::Server", "old", serverAt("old", "10.77.0.62").properties)
+		w.provide(balancer, pool, serverAt("a", "10.77.0.63"), fixture{"Neutron::PoolMember", "single", `{pool_id: $pool, address: 10.77.0.5, protocol_port: 80}`})
+		old := w.add("Nova::Server", "old", serverAt("old", "10.77.0.64").properties)
 		set := w.add("Neutron::LoadBalancer", "set", `{pool_id: $pool, protocol_port: 80, members: [$a]}`)
 
 		w.loseReplyTo("/members")
@@ -133,9 +133,9 @@ func TestAV1LoadBalancerKeepsJustItsOwnMembers(t *testing.T) {
 		w.expect(itsMembers, `[{id: $single}, {name: $a}, {name: $old}]`)
 
 		w.must(old.Delete(w.ctx, old.obj))
-		w.provide(serverAt("heir", "10.77.0.62"))
+		w.provide(serverAt("heir", "10.77.0.64"))
 		w.update(set, w.change(set, `{pool_id: $pool, protocol_port: 80, members: [$a, $heir]}`))
-		w.expect(itsMembers, `[{id: $single}, {name: $a}, {name: $heir, address: 10.77.0.62}]`)
+		w.expect(itsMembers, `[{id: $single}, {name: $a}, {name: $heir, address: 10.77.0.64}]`)
 
 		lost := itsMembers + "/" + idOf(set.attributes.Get("show").Get(w.names["a"]))
 		w.outside("DELETE "+lost, "")
