@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// Each line of commands.txt is a command and its own flags. Scripts rely on them, so lines only ever grow.
+// Each line of commands.released is a command and its own flags. Scripts rely on them, so lines only ever grow.
 func TestCommandsAndFlagsAreOnlyAdded(t *testing.T) {
-	listed, err := os.ReadFile("testdata/commands.txt")
+	listed, err := os.ReadFile("testdata/commands.released")
 	if err != nil {
 		t.Fatal(err)
 	}
