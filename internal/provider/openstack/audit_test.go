@@ -20,21 +20,26 @@ func TestEveryTypeIsAudited(t *testing.T) {
 }
 
 // audit returns an object's drift, in a stack with the others.
-func (w *world) audit(th *thing, others ...*thing) (drifts []resource.Drift) {
+func (w *world) audit(th *thing, others ...*thing) []resource.Drift {
+	w.Helper()
+	drifts, err := w.tryAudit(th, others...)
+	w.must(err)
+	return drifts
+}
+
+func (w *world) tryAudit(th *thing, others ...*thing) ([]resource.Drift, error) {
 	w.Helper()
 	stack := []resource.Object{th.obj}
 	for _, other := range others {
 		stack = append(stack, other.obj)
 	}
-	writes := w.writesDuring(func() {
-		found, err := th.Driver.(resource.Auditor).Audit(w.ctx, stack[:1], stack)
-		w.must(err)
-		drifts = found[th.obj.ID]
-	})
+	var found map[string][]resource.Drift
+	var err error
+	writes := w.writesDuring(func() { found, err = th.Driver.(resource.Auditor).Audit(w.ctx, stack[:1], stack) })
 	if len(writes) > 0 {
 		w.Errorf("an audit wrote: %v", writes)
 	}
-	return drifts
+	return found[th.obj.ID], err
 }
 
 func drifted(drifts []resource.Drift) (properties []string) {
@@ -72,9 +77,11 @@ func (w *world) passesFor(th *thing, properties string) bool {
 	if _, found := w.read(imported); !found {
 		return false
 	}
-	objs := []resource.Object{imported.obj}
-	drifts, err := th.Driver.(resource.Auditor).Audit(w.ctx, objs, objs)
-	return err == nil && len(drifts[imported.obj.ID]) == 0
+	drifts, err := w.tryAudit(imported)
+	if err != nil {
+		w.wantError(err, imported.obj.ID+" is not in ") // its parent is another
+	}
+	return err == nil && len(drifts) == 0
 }
 
 // repair puts back all that can be, as the engine would, and expects no more drift.
